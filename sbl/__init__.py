@@ -1,0 +1,1 @@
+"""Sparse Bayesian learning: Bayesian linear regression, the RVM and the PCVM."""

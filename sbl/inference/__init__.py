@@ -1,0 +1,1 @@
+"""The mathematics, as functions on arrays: one method a file."""
