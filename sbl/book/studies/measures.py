@@ -1,0 +1,66 @@
+"""What the studies fit, and what they measure of a fit."""
+
+import time
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import roc_auc_score
+from sklearn.svm import SVC
+
+import sbl
+from sbl.arrays import Floats
+from sbl.book.studies.splits import Split
+from sbl.book.studies.store import Row
+
+# Log loss is infinite for a method that is certain and wrong, as kNN can be.
+SMALLEST_PROBABILITY = 1e-4
+
+
+def classifier(method: str, **parameters: Any) -> Any:
+    """Return the kernel classifier that the studies call `method`."""
+    return {
+        "pcvm": lambda: sbl.PCVM(),
+        "pcvm-em": lambda: sbl.PCVM(inference="em"),
+        "rvm": lambda: sbl.RVC(),
+        "rvm-top-down": lambda: sbl.RVC(solver="top-down"),
+        "smlr": lambda: sbl.SMLR(),
+        "svm": lambda: SVC(),
+    }[method]().set_params(**parameters)
+
+
+def scale(X: Floats) -> float:
+    """Return the value of ``gamma="scale"``, the unit in which the studies state gamma."""
+    return float(1 / (X.shape[1] * X.var()))
+
+
+def timed_fit(model: Any, X: Floats, y: Any) -> Row:
+    """Fit `model`, and return the CPU seconds taken and whether it converged."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the row says so instead
+        start = time.process_time()
+        model.fit(X, y)
+        seconds = time.process_time() - start
+    return {"converged": getattr(model, "converged_", None), "seconds": seconds}
+
+
+def vectors(model: Any) -> int | None:
+    """Count the training rows that a kernel machine keeps."""
+    kept = getattr(model, "relevance_", getattr(model, "support_", None))
+    return None if kept is None else len(kept)
+
+
+def error(model: Any, data: Split) -> float:
+    """Return the share of the test rows that a fitted classifier gets wrong."""
+    return float(np.mean(model.predict(data.X_test) != data.y_test))
+
+
+def probability_scores(model: Any, data: Split) -> Row:
+    """Return the AUC and the log loss of a fitted classifier's test probabilities."""
+    positive = model.predict_proba(data.X_test)[:, 1]
+    of_truth = np.where(data.y_test == 1, positive, 1 - positive)
+    return {
+        "auc": roc_auc_score(data.y_test, positive),
+        "log_loss": -np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)).mean(),
+    }

@@ -1,0 +1,148 @@
+"""A study's rows on disk: NAME.csv, with their format and the machines that made them in NAME.json.
+
+Each finished run is appended as one line. Its last cell names a machine, so a line that a killed
+process left unfinished can be told from a whole one that merely lacks its newline.
+"""
+
+import csv
+import hashlib
+import io
+import json
+import platform
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_info
+
+FORMAT = 1
+FOLDER = Path(__file__).parents[3] / "figures" / "studies"
+
+Row = dict[str, Any]
+
+
+class StudyError(Exception):
+    """A study can't be read, run or reproduced. The message says why."""
+
+
+@cache
+def this_machine(*packages: str) -> dict[str, str]:
+    """Describe the hardware and software of this process, with the versions of `packages`."""
+    details = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", details.read_text() if details.exists() else "")
+    blas = {
+        f"{pool['internal_api']} ({pool.get('architecture')} kernels)"
+        for pool in threadpool_info()
+        if pool["user_api"] == "blas"
+    }
+    packages = ("sparse-bayesian-learning", "numpy", "scipy", "scikit-learn", *packages)
+    return {
+        "processor": model[1] if model else platform.processor(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "blas": ", ".join(sorted(blas)),
+        "python": platform.python_version(),
+        **{package: version(package) for package in packages},
+    }
+
+
+def as_text(value: Any) -> str:
+    """Write a cell with six significant digits, so that 1, 1.0 and 1E+00 are the same setting."""
+    if value is None or isinstance(value, str | bool | np.bool_):
+        return "" if value is None else str(value)
+    return str(int(value)) if float(value).is_integer() else f"{value:.6g}"
+
+
+def _as_value(cell: str) -> Any:
+    words = {"": None, "true": True, "false": False}
+    try:
+        number = float(cell)
+    except ValueError:
+        return words.get(cell.lower(), cell)
+    return int(number) if number.is_integer() else number
+
+
+def _replace(path: Path, text: str) -> None:
+    """Swap in the new contents in one step, so that a kill leaves the old file or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{path.name}.part")
+    draft.write_text(text, encoding="utf-8", newline="")
+    draft.replace(path)
+
+
+@dataclass(frozen=True)
+class Store:
+    """The CSV file of one study, and the columns that it must have before ``machine``."""
+
+    path: Path
+    columns: tuple[str, ...]
+
+    def machines(self) -> dict[str, dict[str, str]]:
+        """Return the description of each machine that the rows name."""
+        beside = self.path.with_suffix(".json")
+        if not beside.exists():
+            return {}
+        try:
+            record = json.loads(beside.read_bytes())
+            stored_format, machines = record["format"], record["machines"]
+        except (ValueError, KeyError, TypeError) as error:
+            raise StudyError(f"{beside} is damaged ({error}). Restore it from git.") from error
+        if stored_format != FORMAT:
+            raise StudyError(f"{beside} has format {stored_format}; this release reads {FORMAT}.")
+        return machines
+
+    def read(self) -> list[Row]:
+        """Return every whole row, leaving out a last line that was cut short."""
+        if not self.path.exists():
+            return []
+        try:
+            text = self.path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise StudyError(f"{self.path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
+        header, *lines = list(csv.reader(io.StringIO(text))) or [[]]
+        expected = [*self.columns, "machine"]
+        if header != expected:
+            raise StudyError(
+                f"{self.path} must have the comma-separated columns {','.join(expected)}, "
+                f"but its first line is {text.partition(chr(10))[0]!r}. Restore it from git."
+            )
+        machines = self.machines()
+        rows = []
+        for number, cells in enumerate(lines, start=2):
+            torn = number == len(lines) + 1 and not text.endswith("\n")
+            formatted = any(re.fullmatch(r"-?[\d.,]*(%|,\d+)", cell) for cell in cells)
+            if len(cells) == len(header) and cells[-1] in machines and not formatted:
+                rows.append(dict(zip(header, map(_as_value, cells), strict=True)))
+            elif any(cells) and not torn:
+                raise StudyError(
+                    f"{self.path}, line {number}: a row has {len(header)} cells, its numbers "
+                    f"have no comma or % sign, and it ends with a machine of "
+                    f"{self.path.stem}.json. Restore both files from git, or delete the line."
+                )
+        return rows
+
+    def write(self, rows: Iterable[Row]) -> None:
+        """Replace the file by `rows`."""
+        header = {column: column for column in (*self.columns, "machine")}
+        _replace(self.path, "".join(map(self._line, [header, *rows])))
+
+    def append(self, row: Row, machine: dict[str, str]) -> None:
+        """Add a finished row, and the machine that made it if that is new."""
+        # The letter keeps a spreadsheet from reading a name such as 12e345 as a number.
+        name = "m" + hashlib.sha256(json.dumps(machine).encode()).hexdigest()[:6]
+        machines = self.machines()
+        if name not in machines:
+            record = {"format": FORMAT, "machines": machines | {name: machine}}
+            _replace(self.path.with_suffix(".json"), json.dumps(record, indent=2) + "\n")
+        with self.path.open("a", encoding="utf-8", newline="") as file:
+            file.write(self._line(row | {"machine": name}))
+
+    def _line(self, row: Row) -> str:
+        line = io.StringIO()
+        cells = [as_text(row.get(column)) for column in (*self.columns, "machine")]
+        csv.writer(line, lineterminator="\n").writerow(cells)
+        return line.getvalue()
