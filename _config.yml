@@ -1,0 +1,49 @@
+title: Sparse Bayesian Learning
+author: the Sparse Bayesian Learning contributors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, figures, sbl, tests]
+
+execute:
+  execute_notebooks: force
+  timeout: 600
+  stderr_output: warn
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+bibtex_bibfiles: [book/references.bib]
+
+latex:
+  latex_engine: xelatex
+  use_jupyterbook_latex: false
+  latex_documents:
+    targetname: book.tex
+
+sphinx:
+  recursive_update: true
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_exercise
+    - sphinx_proof
+    - sphinx-mathjax-offline
+    - sbl.book.pages
+  config:
+    language: en
+    nb_render_plugin: sbl
+    nb_render_markdown_format: myst
+    nb_merge_streams: true
+    nb_execution_raise_on_error: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    numfig_format: {figure: Figure %s}
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
+    html_context: {default_mode: auto}
+    html_theme_options:
+      navbar_persistent: []

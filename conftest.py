@@ -1,0 +1,14 @@
+"""Settings shared by the unit tests and by nbval's runs of the notebooks."""
+
+import os
+
+import pytest
+
+# Kernels inherit this: under the tests, a result that differs from its record raises.
+os.environ["SBL_RECORDS"] = "strict"
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    """Compare an HTML output by its text twin, since a slider's HTML holds its frames' pixels."""
+    if hasattr(collector, "skip_compare"):
+        collector.skip_compare += ("text/html",)

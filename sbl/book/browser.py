@@ -1,0 +1,107 @@
+"""Open built pages in Chromium at a phone's width, and list what a reader would find broken."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+from bs4 import BeautifulSoup
+from playwright.sync_api import Browser, Page, Route, sync_playwright
+
+PHONE_WIDTH = 400
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+INSPECT = Path(__file__).with_name("inspect.js")
+
+
+class NoChromium(RuntimeError):
+    """No browser is installed to run the check in."""
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """Start the Chromium on the PATH, or else Playwright's own."""
+    with sync_playwright() as playwright:
+        places = map(shutil.which, [*CHROMIUM_NAMES, playwright.chromium.executable_path])
+        executable = next(filter(None, places), None)
+        if executable is None:
+            raise NoChromium(
+                "Chromium is not installed: put it on the PATH, "
+                "or run `python -m playwright install chromium` in .venv"
+            )
+        yield playwright.chromium.launch(executable_path=executable)
+
+
+def faults(browser: Browser, pages: Iterable[Path]) -> list[str]:
+    """Return one line for each fault of these HTML files."""
+    _anchors.cache_clear()
+    found = []
+    for path in pages:
+        with browser.new_page(viewport={"width": PHONE_WIDTH, "height": 800}) as page:
+            found += [f"{path.name}: {fault}" for fault in dict.fromkeys(_visit(page, path))]
+    return found
+
+
+def _visit(page: Page, path: Path) -> list[str]:
+    found: list[str] = []
+
+    def refuse(route: Route) -> None:
+        found.append(f"outside request to {route.request.url}")
+        route.abort()
+
+    page.route(lambda url: urlsplit(url).scheme not in {"file", "data", "blob"}, refuse)
+    page.on("pageerror", lambda error: found.append(f"console error: {error.message}"))
+    page.on(
+        "console",
+        lambda line: (
+            found.append(f"console error: {line.text} {line.location['url']}")
+            if line.type == "error"
+            else None
+        ),
+    )
+    page.goto(path.resolve().as_uri(), timeout=120_000)
+    found.extend(page.evaluate(INSPECT.read_text(encoding="utf-8")))
+    links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
+    found.extend(f"dead link to {link}" for link in links if _is_dead(link))
+    found.extend(_move_sliders(page))
+    return found
+
+
+def _is_dead(link: str) -> bool:
+    url = urlsplit(link)
+    if url.scheme != "file":
+        return False
+    target = Path(url2pathname(url.path))
+    return not target.is_file() or bool(
+        url.fragment and unquote(url.fragment) not in _anchors(target)
+    )
+
+
+@cache
+def _anchors(path: Path) -> set[str]:
+    document = BeautifulSoup(path.read_bytes(), "html.parser")
+    return {str(element["id"]) for element in document.select("[id]")}
+
+
+def _move_sliders(page: Page) -> Iterator[str]:
+    """Step through each slider by keyboard: each step must show its own frame and setting."""
+    for number, slider in enumerate(page.locator(".sbl-slider").all(), 1):
+        frames = slider.evaluate(
+            "box => [...box.querySelectorAll('img')].map(i => [i.src, i.dataset.value])"
+        )
+        if len({source for source, _ in frames}) < 2:
+            yield f"slider {number} shows the same picture throughout"
+        slider.locator("input").focus()
+        for step, (_, setting) in enumerate(frames):
+            page.keyboard.press("ArrowRight" if step else "Home")
+            shown = slider.evaluate(
+                """box => [
+                    [...box.querySelectorAll('img')].flatMap((f, i) => f.offsetWidth ? [i] : []),
+                    box.querySelector('output').value,
+                ]"""
+            )
+            if shown != [[step], setting]:
+                yield f"slider {number} does not move to frame {step + 1}"
+                break

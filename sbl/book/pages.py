@@ -1,0 +1,111 @@
+"""The Sphinx side of the kit: numbered figures and tables, claim boxes, and the claims page."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from myst_nb.core.render import MimeData, NbElementRenderer
+from sphinx import addnodes
+from sphinx.application import Sphinx
+from sphinx.util.docutils import SphinxDirective
+
+from sbl.book import claims, records
+
+BOX_STYLES = dict(zip(claims.VERDICTS, ["tip", "warning", "error"], strict=True))
+
+
+class Renderer(NbElementRenderer):
+    """Render the kit's outputs from their metadata, and any other output as MyST-NB does."""
+
+    def render_mime_type(self, data: MimeData) -> list[nodes.Element]:
+        about = data.output_metadata.get("sbl")
+        if about is None:
+            return super().render_mime_type(data)
+        match about["kind"], data.mime_type:
+            case "figure", "image/png":
+                return [self._figure(data, about)]
+            case "table", _:
+                caption = " ".join(about["caption"].split())
+                head = f"{{table}} {caption}\n:name: {about['id']}\n:widths: auto"
+                return self._parse(f"::::{head}\n\n{data.string}\n::::", data)
+            case "claim", _:
+                title, body = data.string.split("\n\n", 1)
+                options = f":name: {about['id']}\n:class: {BOX_STYLES[about['verdict']]}"
+                head = f"{{admonition}} {title.strip('*')}\n{options}"
+                return self._parse(f"::::{head}\n\n{body}\n::::", data)
+        return []
+
+    def _figure(self, data: MimeData, about: dict[str, str]) -> nodes.figure:
+        _, outputs = self.renderer.nb_client.code_cell_outputs(data.cell_index or 0)
+        bundle = next(o["data"] for o in outputs if o.get("metadata") == data.output_metadata)
+        [image] = self.render_image(data)
+        image["alt"] = bundle["text/plain"]
+        [paragraph] = self._parse(" ".join(about["caption"].split()), data)
+        caption = nodes.caption(paragraph.rawsource, "", *paragraph.children)
+        figure = nodes.figure("", classes=["sbl-figure"], names=[about["id"]], align="center")
+        if about["setting"]:
+            figure += nodes.raw("", bundle["text/html"], format="html")
+            figure += addnodes.only("", image, expr="latex")
+            still = nodes.inline("", f" (Shown at {about['setting']}; it moves in the HTML book.)")
+            caption += addnodes.only("", still, expr="latex")
+        else:
+            figure += image
+        figure += caption
+        self.renderer.document.note_explicit_target(figure, figure)
+        return figure
+
+    def _parse(self, text: str, data: MimeData) -> list[Any]:
+        holder = nodes.Element()
+        with self.renderer.current_node_context(holder):
+            self.renderer.nested_render_text(text, data.line or 0)
+        return holder.children
+
+
+def claims_page() -> str:
+    """Return the tally, the summary table and every claim's findings, from the records."""
+    tested = {
+        number: records.load(claims.record_name(number))
+        for number in claims.CLAIMS
+        if (records.FOLDER / f"{claims.record_name(number)}.json").exists()
+    }
+    tally = Counter(content["verdict"] for content in tested.values())
+    lines = [
+        f"Of the {len(tested)} claims tested, **{tally[claims.HOLDS]} hold**, "
+        f"**{tally[claims.HOLDS_IN_PART]} hold in part** and "
+        f"**{tally[claims.NOT_REPRODUCED]} are not reproduced**.\n",
+        "| | Claim | Verdict |\n|--:|:--|:--|",
+    ]
+    boxes = []
+    for number, content in tested.items():
+        verdict, label = content["verdict"], claims.record_name(number)
+        lines.append(f"| {number} | {claims.CLAIMS[number]} | {{ref}}`{verdict} <{label}>` |")
+        boxes.append(
+            f"\n::::{{admonition}} Claim {number}: {verdict}\n:class: {BOX_STYLES[verdict]}\n\n"
+            f"{claims.describe(number, content)}\n\n"
+            f"{{ref}}`See the experiment in its chapter. <{label}>`\n::::"
+        )
+    return "\n".join(lines + boxes)
+
+
+class ClaimsDirective(SphinxDirective):
+    """Insert :func:`claims_page`."""
+
+    def run(self) -> list[nodes.Node]:
+        self.env.note_reread()
+        return self.parse_text_to_nodes(claims_page())
+
+
+def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
+    """Leave out Thebe's scripts, which the book doesn't use and which log an error on each page."""
+    scripts = context.get("script_files", [])
+    scripts[:] = [s for s in scripts if "thebe" not in f"{s.filename}{s.attributes}".lower()]
+
+
+def setup(app: Sphinx) -> dict[str, bool]:
+    """Register the extension."""
+    app.add_directive("claims", ClaimsDirective)
+    app.config.html_static_path.append(str(Path(__file__).with_name("static")))
+    app.add_css_file("book.css")
+    app.connect("html-page-context", drop_thebe, priority=900)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}
