@@ -1,1 +1,19 @@
 """Sparse Bayesian learning: Bayesian linear regression, the RVM and the PCVM."""
+
+from sbl.models.bayesian_linear import EvidenceRegressor, VariationalRegressor
+from sbl.models.gaussian_basis import GaussianBasis
+from sbl.models.linear import LeastSquaresRegressor, MAPRegressor
+from sbl.models.pcvm import PCVM
+from sbl.models.rvc import RVC
+from sbl.models.rvr import RVR
+
+__all__ = [
+    "PCVM",
+    "RVC",
+    "RVR",
+    "EvidenceRegressor",
+    "GaussianBasis",
+    "LeastSquaresRegressor",
+    "MAPRegressor",
+    "VariationalRegressor",
+]

@@ -1,5 +1,27 @@
 """The data of the book: benchmark sets and generators."""
 
 from sbl.datasets.benchmarks import BENCHMARKS, load, load_table
+from sbl.datasets.synthetic import (
+    make_checkerboard,
+    make_mostly_linear,
+    make_ripley,
+    make_sinc,
+    mostly_linear_boundary,
+    ripley_bayes_error,
+    ripley_probability,
+    sinc,
+)
 
-__all__ = ["BENCHMARKS", "load", "load_table"]
+__all__ = [
+    "BENCHMARKS",
+    "load",
+    "load_table",
+    "make_checkerboard",
+    "make_mostly_linear",
+    "make_ripley",
+    "make_sinc",
+    "mostly_linear_boundary",
+    "ripley_bayes_error",
+    "ripley_probability",
+    "sinc",
+]

@@ -1,0 +1,205 @@
+"""Linear regression with a posterior over the weights: type II ML and variational Bayes."""
+
+import warnings
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+
+from sbl.arrays import Floats
+from sbl.inference.ascent import Summit
+from sbl.inference.evidence import EvidenceEM
+from sbl.inference.spectrum import Spectrum
+from sbl.inference.variational import Gamma, MeanField
+from sbl.models.linear import LinearRegressor, check_positive
+
+# The shape of a default hyperprior: worth two millionths of an observation, so the data decide.
+VAGUE_SHAPE = 1e-6
+
+
+class BayesianLinearRegressor(LinearRegressor):
+    """What the two regressors share: a Gaussian posterior at two learned precisions."""
+
+    tol: float
+    max_iter: int
+
+    def _check_stopping(self) -> None:
+        check_positive(self.tol, "tol", or_zero=True)
+        if not isinstance(self.max_iter, Integral) or self.max_iter < 1:
+            raise ValueError(f"max_iter must be a positive integer; got {self.max_iter!r}.")
+
+    def _keep_posterior(self, spectrum: Spectrum, summit: Summit) -> None:
+        alpha, tau = summit.alpha, summit.tau
+        self._keep_weights(spectrum, spectrum.posterior_mean(alpha, tau))
+        self.weight_precision_ = alpha
+        self.noise_std_ = tau**-0.5
+        self.n_iter_ = len(summit.path)
+        self.converged_ = summit.converged
+        self._column_offsets = spectrum.column_offsets
+        self._directions = spectrum.directions
+        self._variances = spectrum.posterior_variances(alpha, tau)
+        self._level_variance = spectrum.level_variance(tau)
+        if not summit.converged:
+            warnings.warn(
+                f"{type(self).__name__} did not converge in max_iter={self.max_iter} iterations. "
+                "Raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _covariance_factor(self, rows: Floats) -> Floats:
+        """Return F with F Fᵀ = rows Σ rowsᵀ. Σ itself loses its small eigenvalues to rounding."""
+        along = rows @ self._directions.T
+        factor = along * np.sqrt(self._variances)
+        if along.shape == rows.shape:
+            return factor
+        # With more columns than rows, some directions are left as the prior had them.
+        across = rows - along @ self._directions
+        return np.hstack([factor, across / np.sqrt(self.weight_precision_)])
+
+    def _output_variance(self, design: Floats) -> Floats:
+        """Equation :eq:`evidence-predictive`, less the noise."""
+        factor = self._covariance_factor(design - self._column_offsets)
+        return np.sum(factor**2, axis=1) + self._level_variance
+
+    @property
+    def covariance_(self) -> Floats:
+        """The posterior covariance of `coef_`, of shape (n_features, n_features)."""
+        factor = self._covariance_factor(np.eye(self.n_features_in_))
+        return factor @ factor.T
+
+
+class EvidenceRegressor(BayesianLinearRegressor):
+    """Bayesian linear regression, with the prior and the noise set by maximising the evidence.
+
+    The weights share one zero-mean Gaussian prior, so the columns of X should be on a like scale.
+
+    Parameters
+    ----------
+    fit_intercept : bool, default=True
+        Whether to centre X and give the output at its mean row the broad prior
+        N(mean(y), var(y)). The fit then follows any change of origin or unit in X or y. To put the
+        intercept under the weights' prior instead, give X a column of ones and pass False.
+    tol : float, default=1e-6
+        Stop when the slope of the log evidence in each log precision is below this.
+    max_iter : int, default=500
+        The most iterations, each an EM step and a Newton step that is kept if it helps.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        The posterior mean of the weights.
+    intercept_ : float
+    weight_precision_ : float
+        α. If X explains nothing, it stops where the weights move the output by 1e-6 of the scale
+        of y.
+    noise_std_ : float
+        σ, at least 1e-6 of the scale of y. That scale is the standard deviation, or the root mean
+        square without an intercept, or 1 where this would be zero.
+    log_evidence_ : float
+        ln N(y | 0, σ²I + XXᵀ/α) without an intercept. With one it is
+        ln N(y | mean(y), σ²I + ZZᵀ/α + var(y) 11ᵀ), where Z is X with its columns centred.
+    log_evidence_path_ : ndarray of shape (n_iter_,)
+        Its value after each iteration.
+    n_iter_ : int
+    converged_ : bool
+    """
+
+    def __init__(self, fit_intercept: bool = True, tol: float = 1e-6, max_iter: int = 500) -> None:
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the two precisions and the posterior to the design `X` and the targets `y`."""
+        self._check_stopping()
+        spectrum = self._decompose(X, y)
+        summit = EvidenceEM(spectrum).maximise(self.tol, self.max_iter)
+        self.log_evidence_ = float(summit.path[-1])
+        self.log_evidence_path_ = summit.path
+        self._keep_posterior(spectrum, summit)
+        return self
+
+
+class VariationalRegressor(BayesianLinearRegressor):
+    """Bayesian linear regression with Gamma priors on both precisions, by variational Bayes.
+
+    Parameters
+    ----------
+    weight_prior, noise_prior : (shape, rate), default=None
+        The Gamma priors on the weight precision α and the noise precision τ, in the units of the
+        data. By default the shape is 1e-6 and the rate follows the scale of the data, so that the
+        fit does not depend on their units.
+    fit_intercept : bool, default=True
+        As for :class:`EvidenceRegressor`.
+    tol : float, default=1e-6
+        Stop when the slope of the bound in the log of each mean precision is below this.
+    max_iter : int, default=500
+        The most iterations, each a round of updates and a Newton step that is kept if it helps.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (n_features,)
+        The mean of q(w).
+    intercept_ : float
+    weight_precision_ : float
+        The mean of q(α).
+    noise_std_ : float
+        One over the root of the mean of q(τ), with the floor of :class:`EvidenceRegressor`.
+    weight_prior_, noise_prior_ : (shape, rate)
+        The priors that were used.
+    weight_posterior_, noise_posterior_ : (shape, rate)
+        q(α) and q(τ).
+    lower_bound_ : float
+        The lower bound on ln p(y), with every constant.
+    lower_bound_path_ : ndarray of shape (n_iter_,)
+        Its value after each iteration.
+    n_iter_ : int
+    converged_ : bool
+    """
+
+    def __init__(
+        self,
+        weight_prior: tuple[float, float] | None = None,
+        noise_prior: tuple[float, float] | None = None,
+        fit_intercept: bool = True,
+        tol: float = 1e-6,
+        max_iter: int = 500,
+    ) -> None:
+        self.weight_prior = weight_prior
+        self.noise_prior = noise_prior
+        self.fit_intercept = fit_intercept
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the three factors to the design `X` and the targets `y`."""
+        self._check_stopping()
+        spectrum = self._decompose(X, y)
+        weight_prior = _hyperprior(self.weight_prior, "weight_prior", spectrum.weight_scale)
+        noise_prior = _hyperprior(self.noise_prior, "noise_prior", spectrum.target_scale)
+        mean_field = MeanField(spectrum, weight_prior, noise_prior)
+        summit = mean_field.maximise(self.tol, self.max_iter)
+        a, c = mean_field.shapes()
+        self.weight_prior_ = tuple(weight_prior)
+        self.noise_prior_ = tuple(noise_prior)
+        self.weight_posterior_ = (a, a / summit.alpha)
+        self.noise_posterior_ = (c, c / summit.tau)
+        self.lower_bound_ = float(summit.path[-1])
+        self.lower_bound_path_ = summit.path
+        self._keep_posterior(spectrum, summit)
+        return self
+
+
+def _hyperprior(given: tuple[float, float] | None, name: str, scale: float) -> Gamma:
+    """Check the given prior, or make a vague one whose mean precision is 1 / scale²."""
+    if given is None:
+        return Gamma(VAGUE_SHAPE, VAGUE_SHAPE * scale**2)
+    if np.shape(given) != (2,):
+        raise ValueError(f"{name} must be a pair (shape, rate) or None; got {given!r}.")
+    shape, rate = given
+    check_positive(shape, f"The shape of {name}")
+    check_positive(rate, f"The rate of {name}")
+    return Gamma(float(shape), float(rate))

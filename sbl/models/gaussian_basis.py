@@ -1,0 +1,62 @@
+"""Gaussian basis functions, as a transformer."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from sbl.arrays import Floats
+from sbl.kernels import gaussian_basis
+from sbl.models.linear import check_positive
+
+# A centre on every row makes the design square: 800 MB at this size, before it is factorised.
+MAX_ROWS_AS_CENTRES = 10_000
+
+
+class GaussianBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Turn each input x into the features exp(−λ/2 ‖x − xₘ‖²), one for each centre xₘ.
+
+    There is no column of ones: the regressor that follows fits the intercept.
+
+    Parameters
+    ----------
+    precision : float, default=1.0
+        λ. A basis function has the standard deviation 1 / √λ.
+    centres : array-like of shape (n_centres, n_features), default=None
+        By default the training inputs, of which there may then be at most 10,000.
+
+    Attributes
+    ----------
+    centres_ : ndarray of shape (n_centres, n_features)
+    """
+
+    def __init__(self, precision: float = 1.0, centres: ArrayLike | None = None) -> None:
+        self.precision = precision
+        self.centres = centres
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Place the centres. `y` is ignored."""
+        check_positive(self.precision, "precision")
+        inputs = validate_data(self, X, dtype=np.float64)
+        if self.centres is None and len(inputs) > MAX_ROWS_AS_CENTRES:
+            raise ValueError(
+                f"A centre on every row is limited to {MAX_ROWS_AS_CENTRES:,} rows, and X has "
+                f"{len(inputs):,}. Pass fewer `centres`, or use sbl.RVR, which selects its own."
+            )
+        given = inputs if self.centres is None else self.centres
+        centres = check_array(given, dtype=np.float64, copy=True, input_name="centres")
+        if centres.shape[1] != inputs.shape[1]:
+            raise ValueError(
+                f"The centres have {centres.shape[1]} features, but X has {inputs.shape[1]}."
+            )
+        self.centres_ = centres
+        self._n_features_out = len(centres)
+        return self
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return the basis functions at `X`, with shape (n_samples, n_centres)."""
+        check_is_fitted(self)
+        inputs = validate_data(self, X, dtype=np.float64, reset=False)
+        return gaussian_basis(inputs, self.centres_, self.precision)
