@@ -8,6 +8,7 @@ import numpy as np
 from sbl.arrays import Floats
 
 KERNEL_NAMES = ("rbf", "linear", "poly", "precomputed")
+MAX_KERNEL_NORM = 1e50  # the evidence takes fourth powers of kernel values
 
 
 def rbf_factors(X: Floats, origin: Floats, gamma: float | Floats) -> tuple[Floats, Floats]:
@@ -63,10 +64,10 @@ class Kernel:
                 values = (self.gamma * (X @ centres.T) + self.coef0) ** self.degree
             else:
                 values = X @ centres.T
-            finite = np.isfinite(np.vdot(values, values))
+            in_range = np.linalg.norm(values) < MAX_KERNEL_NORM
         if values.shape != (len(X), len(centres)):
             expected = (len(X), len(centres))
             raise ValueError(f"The kernel returned shape {values.shape}; expected {expected}.")
-        if not finite:
-            raise ValueError("The kernel gave NaN or values too large to square. Rescale X.")
+        if not in_range:
+            raise ValueError("The kernel gave NaN, or values too large to work with. Rescale X.")
         return values

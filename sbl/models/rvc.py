@@ -1,0 +1,73 @@
+"""Relevance vector classification."""
+
+from typing import Any
+
+from sbl.arrays import Floats
+from sbl.inference.likelihoods import Bernoulli
+from sbl.models.sparse_bayes import SOLVERS, SparseBayesClassifier
+from sbl.models.validation import check_choice
+
+
+class RVC(SparseBayesClassifier):
+    """Relevance vector classification: a sparse kernel classifier with probabilities.
+
+    It has the priors of :class:`RVR` and a logistic likelihood, under Laplace's approximation.
+    `predict_proba` averages over the posterior of the weights.
+
+    Parameters
+    ----------
+    kernel, gamma, degree, coef0, solver, tol, max_iter, max_vectors, exhaustive
+        As in :class:`RVR`, and so are `verbose` and `random_state`.
+    fit_intercept : bool, default=True
+        Whether to fit an intercept. It is never pruned, and its precision is learned, up to 10.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted. A positive score favours ``classes_[1]``.
+    relevance_, relevance_vectors_, dual_coef_, weight_precision_, intercept_, covariance_
+        As in :class:`RVR`, and so are ``intercept_precision_``, ``gamma_``, ``n_iter_`` and
+        ``converged_``.
+    log_evidence_ : float
+        Laplace's approximation to the log probability of the labels.
+    estimators_ : list
+        With more than two classes, a binary model for each class against the rest. The weights
+        and the evidence are then theirs; ``relevance_`` lists the rows that any of them kept.
+    """
+
+    def __init__(
+        self,
+        *,
+        kernel: Any = "rbf",
+        gamma: float | str = "scale",
+        degree: int = 3,
+        coef0: float = 0.0,
+        fit_intercept: bool = True,
+        solver: str = "sequential",
+        tol: float = 0.05,
+        max_iter: int = 10_000,
+        max_vectors: int = 1000,
+        exhaustive: bool = False,
+        verbose: bool | int = False,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.fit_intercept = fit_intercept
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.max_vectors = max_vectors
+        self.exhaustive = exhaustive
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice(self.solver, "solver", SOLVERS)
+
+    def _fit_binary(self, X: Floats, labels: Floats) -> None:
+        dictionary = self._dictionary(X)
+        self._keep(dictionary, self._solve(dictionary, Bernoulli(labels), self.solver))

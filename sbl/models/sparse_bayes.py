@@ -1,0 +1,124 @@
+"""What the RVM and the PCVM share: running a solver, and keeping and using its posterior."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from sbl.arrays import Floats
+from sbl.inference.dictionary import Dictionary
+from sbl.inference.likelihoods import Likelihood
+from sbl.inference.predictive import averaged_log_odds
+from sbl.inference.sequential import fit_sequential
+from sbl.inference.solution import Solution
+from sbl.inference.top_down import fit_top_down
+from sbl.models.kernel_machine import KernelClassifier, KernelMachine
+from sbl.models.validation import check_count, check_flag, check_positive, check_rows
+
+SOLVERS = ("sequential", "top-down")
+MAX_DENSE_ROWS = 10_000  # an N × N matrix then takes 0.8 GB, and a dense solver holds several
+# Top-down updates creep: a column needs dozens of them to leave, each gaining little.
+TOP_DOWN_TOL_SHARE = 0.02
+
+
+class SparseBayes(KernelMachine):
+    """A kernel machine with a learned precision for each weight, and a posterior over them."""
+
+    tol: float
+    max_iter: int
+    max_vectors: int
+    exhaustive: bool
+    verbose: bool | int
+    random_state: Any
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_positive(self.tol, "tol")
+        check_count(self.max_iter, "max_iter")
+        check_count(self.max_vectors, "max_vectors")
+        check_flag(self.exhaustive, "exhaustive")
+
+    def _dictionary(self, X: Floats, signs: Floats | None = None) -> Dictionary:
+        return Dictionary(X, self._training_kernel(X), bool(self.fit_intercept), signs)
+
+    def _report(self, iteration: int, n_columns: int, log_evidence: float) -> None:
+        if self.verbose:
+            name, n_vectors = type(self).__name__, n_columns - self.fit_intercept
+            line = f"{name} iteration {iteration}: {n_vectors} vectors"
+            print(f"{line}, objective {log_evidence:.2f}", flush=True)
+
+    def _solve(self, dictionary: Dictionary, likelihood: Likelihood, solver: str) -> Solution:
+        if solver == "top-down":
+            check_rows(
+                dictionary.n_rows, MAX_DENSE_ROWS, "solver='top-down'", "solver='sequential'"
+            )
+            tol = TOP_DOWN_TOL_SHARE * self.tol
+            return fit_top_down(
+                dictionary, likelihood, tol=tol, max_iter=self.max_iter, report=self._report
+            )
+        return fit_sequential(
+            dictionary,
+            likelihood,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            max_vectors=self.max_vectors,
+            exhaustive=self.exhaustive,
+            seed=check_random_state(self.random_state).randint(2**31 - 1),
+            report=self._report,
+        )
+
+    def _keep(
+        self, dictionary: Dictionary, solution: Solution, offset: float = 0.0, scale: float = 1.0
+    ) -> None:
+        """Store a solution for the targets (y − offset) / scale in the units of y."""
+        m = len(solution.active) - len(dictionary.bias)
+        factors = scale * dictionary.signs[solution.active]
+        weights, precisions = factors * solution.mean, solution.alpha / scale**2
+        self.gamma_ = dictionary.kernel.gamma
+        self.relevance_ = solution.active[:m]
+        self.relevance_vectors_ = dictionary.X[self.relevance_]
+        self.dual_coef_ = weights[:m]
+        self.weight_precision_ = precisions[:m]
+        self.intercept_ = offset + float(weights[m]) if self.fit_intercept else 0.0
+        self.intercept_precision_ = float(precisions[m]) if self.fit_intercept else np.inf
+        self.covariance_ = solution.covariance * np.outer(factors, factors)
+        self.log_evidence_ = float(solution.log_evidence - dictionary.n_rows * np.log(scale))
+        self.n_iter_ = solution.n_iter
+        self.converged_ = solution.stopped_by is None
+        if solution.stopped_by is not None:
+            limit = f"{solution.stopped_by}={getattr(self, solution.stopped_by)}"
+            message = f"{type(self).__name__} reached {limit} before it converged. Raise the limit"
+            if solution.stopped_by == "max_vectors":
+                message += ", or widen the kernel with a smaller gamma"
+            warnings.warn(f"{message}.", ConvergenceWarning, stacklevel=3)
+
+    def _moments(self, X: Floats) -> tuple[Floats, Floats]:
+        mean, variance = np.empty(len(X)), np.empty(len(X))
+        for rows, block in self._kernel_blocks(X):
+            mean[rows] = block @ self.dual_coef_ + self.intercept_
+            design = np.column_stack([block, np.ones(len(block))]) if self.fit_intercept else block
+            variance[rows] = np.vecdot(design @ self.covariance_, design)
+        return mean, variance.clip(min=0)
+
+
+class SparseBayesClassifier(SparseBayes, KernelClassifier):
+    """A classifier whose probabilities are averaged over the posterior of its weights."""
+
+    def _log_odds(self, X: Floats) -> Floats:
+        return averaged_log_odds(*self._moments(X))
+
+    def latent_mean_and_variance(self, X: ArrayLike) -> tuple[Floats, Floats]:
+        """The posterior mean and variance of the score f(x), before the link function.
+
+        Each has shape (n_samples,), or (n_samples, n_classes) with more than two classes. The mean
+        is the kernel values times ``dual_coef_``, plus ``intercept_``. `decision_function` has the
+        same sign, and is drawn towards zero where the variance is large.
+        """
+        inputs = self._test_data(X)
+        if len(self.classes_) == 2:
+            return self._moments(inputs)
+        means, variances = zip(*(each._moments(inputs) for each in self.estimators_), strict=True)
+        return np.column_stack(means), np.column_stack(variances)

@@ -1,0 +1,40 @@
+"""Checks of an estimator's parameters. Each raises a ValueError that names the parameter."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+def check_positive(value: Any, name: str, or_zero: bool = False) -> None:
+    """Require a finite, positive number."""
+    if not isinstance(value, Real) or not 0 <= float(value) < np.inf or not (value or or_zero):
+        kind = "non-negative" if or_zero else "positive"
+        raise ValueError(f"{name} must be a finite, {kind} number; got {value!r}.")
+
+
+def check_count(value: Any, name: str, least: int = 1) -> None:
+    """Require a whole number, no smaller than `least`."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer, at least {least}; got {value!r}.")
+
+
+def check_flag(value: Any, name: str) -> None:
+    """Require a Boolean."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
+    """Require one of the given strings."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_rows(n_rows: int, limit: int, method: str, instead: str) -> None:
+    """Refuse more rows than a method that holds N × N matrices can take."""
+    if n_rows > limit:
+        raise ValueError(
+            f"{method} holds N × N matrices, so its limit is {limit:,} rows; got {n_rows:,}. "
+            f"Use {instead}, which does not."
+        )
