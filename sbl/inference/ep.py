@@ -1,0 +1,120 @@
+"""Expectation propagation for a probit model with non-negative weights, on a fixed basis.
+
+The Gaussian part of the prior stays exact. Each other factor sees one linear function u of the
+weights: a row's likelihood Ψ(u) sees its margin, and a wall's step sees one weight. Each is
+replaced by a Gaussian *site*, exp(−precision u²/2 + shift u).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import log_ndtr
+
+from sbl.arrays import Floats, Mask
+from sbl.theory import truncated_moments
+
+# All sites move at once, so each goes only part of the way, lest similar rows overshoot together.
+DAMPING = 0.6
+# A row of zeros has no variance at all; this keeps its cavity defined.
+LEAST_VARIANCE = 1e-100
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """EP's Gaussian over the weights, and the sites that make it: the rows', then the walls'.
+
+    ``mismatch`` is the largest gap between a site's tilted and current mean or standard
+    deviation, in standard deviations. It is zero at a fixed point.
+    """
+
+    mean: Floats
+    root: Floats  # Σ = root @ root.T
+    log_evidence: float
+    site_precision: Floats
+    site_shift: Floats
+    mismatch: float
+
+    @property
+    def covariance(self) -> Floats:
+        """Σ."""
+        return self.root @ self.root.T
+
+
+def sweeps(
+    signed_design: Floats,
+    alpha: Floats,
+    walled: Mask,
+    sites: tuple[Floats, Floats] | None = None,
+    damping: float = DAMPING,
+) -> Iterator[Approximation]:
+    """Yield the starting approximation, then the one after each parallel update of all sites.
+
+    Equations :eq:`ep-posterior`, :eq:`ep-cavity`, :eq:`ep-site-update` and :eq:`ep-evidence`.
+
+    Parameters
+    ----------
+    signed_design : ndarray of shape (N, K)
+        The design with each row multiplied by its label, so that it maps weights to margins.
+    alpha : ndarray of shape (K,)
+        The prior precisions.
+    walled : ndarray of bool, shape (K,)
+        Which weights must not be negative.
+    sites : (precision, shift), optional
+        Where to start. By default every site is flat.
+    damping : float
+        The share of each update that is taken.
+    """
+    directions = np.vstack([signed_design, np.eye(len(alpha))[walled]])
+    blur = np.repeat([1.0, 0.0], [len(signed_design), walled.sum()])
+    precision, shift = sites or (np.zeros_like(blur), np.zeros_like(blur))
+    prior_constant = np.log(alpha).sum() / 2 + walled.sum() * np.log(2)
+    while True:
+        factor = cholesky(np.diag(alpha) + (directions.T * precision) @ directions, lower=True)
+        root = solve_triangular(factor, np.eye(len(alpha)), lower=True).T
+        whitened = directions @ root
+        centre = shift @ whitened
+        mean = whitened @ centre
+        variance = np.maximum(np.einsum("jk,jk->j", whitened, whitened), LEAST_VARIANCE)
+
+        kept = np.maximum(1 - precision * variance, np.finfo(float).eps)
+        cavity_variance = variance / kept
+        cavity_mean = (mean - shift * variance) / kept
+        tilted_mean, tilted_variance = truncated_moments(cavity_mean, cavity_variance, blur)
+
+        true_mass = log_ndtr(cavity_mean / np.sqrt(cavity_variance + blur))
+        site_mass = (np.log(kept) + shift * mean + cavity_mean * (shift - precision * mean)) / 2
+        gaussian_mass = prior_constant - np.log(np.diag(factor)).sum() + centre @ centre / 2
+        sd = np.sqrt(variance)
+        gaps = np.maximum(abs(tilted_mean - mean), abs(np.sqrt(tilted_variance) - sd)) / sd
+        yield Approximation(
+            mean=root @ centre,
+            root=root,
+            log_evidence=float(gaussian_mass + np.sum(true_mass - site_mass)),
+            site_precision=precision,
+            site_shift=shift,
+            mismatch=float(gaps.max(initial=0)),
+        )
+
+        matched_precision = np.maximum(1 / tilted_variance - 1 / cavity_variance, 0)
+        matched_shift = matched_precision * tilted_mean
+        matched_shift += (tilted_mean - cavity_mean) / cavity_variance
+        precision = precision + damping * (matched_precision - precision)
+        shift = shift + damping * (matched_shift - shift)
+
+
+def expectation_propagation(
+    signed_design: Floats,
+    alpha: Floats,
+    walled: Mask,
+    sites: tuple[Floats, Floats] | None = None,
+    tol: float = 1e-4,
+    max_sweeps: int = 200,
+) -> Approximation:
+    """Run :func:`sweeps` until the mismatch is below ``tol``, or ``max_sweeps`` have been made."""
+    for approximation in islice(sweeps(signed_design, alpha, walled, sites), max_sweeps + 1):
+        if approximation.mismatch < tol:
+            break
+    return approximation

@@ -1,0 +1,215 @@
+"""Incremental selection of the PCVM's basis, scored by expectation propagation.
+
+EP's sites turn the rows into a regression problem. With them frozen, one half-Gaussian weight has
+an exact evidence, which says what to add, delete or re-estimate. EP is then run again, and the
+moves are kept only if its evidence, less `CHARGE` for each vector, has risen.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import solve_triangular
+from scipy.special import log_ndtr
+
+from sbl.arrays import Floats, Indices, Mask
+from sbl.inference.dictionary import MAX_BIAS_PRECISION, Dictionary
+from sbl.inference.ep import DAMPING, Approximation, expectation_propagation
+from sbl.inference.laplace import MIN_RELATIVE_PRECISION, weighted_gram
+from sbl.inference.solution import Report, Solution, silent
+from sbl.theory import rho, truncated_moments
+
+BLOCK = 256  # candidate columns built at a time, which bounds the memory
+SHORTLIST = 64  # candidates that compete between two runs of EP
+MAX_MOVES = 64  # between two runs of EP; halved whenever the frozen sites mislead
+SEARCH_MISMATCH = 3e-3  # the evidence is stationary in the sites, so its error is far smaller
+NEWTON_STEPS = 4  # enough for ten digits of the best precision when q² ≥ s
+
+
+def column_evidence(alpha: Floats, s: Floats, q: Floats, walled: Mask | bool = True) -> Floats:
+    """ℓ(α), one column's share of the log evidence, :eq:`half-gaussian-evidence`."""
+    precision = alpha + s
+    z = q / np.sqrt(precision)
+    return (np.log(alpha / precision) + z**2) / 2 + np.where(walled, np.log(2) + log_ndtr(z), 0)
+
+
+def best_precision(s: Floats, q: Floats) -> Floats:
+    """The α that maximises ℓ for a half-Gaussian weight with q > 0, :eq:`half-gaussian-optimum`."""
+    z = ratio = q / np.sqrt(s)
+    for _ in range(NEWTON_STEPS):
+        excess = z + rho(z)
+        slope = 2 * z + (excess - z * (1 - (excess - z) * excess)) / excess**2
+        z = z - (z**2 + z / excess - ratio**2) / slope
+    return s / (z * (z + rho(z)))
+
+
+#: Any column with q > 0 raises the exact evidence, so by itself it is not sparse. Each vector pays
+#: what it would gain at q² = s, 0.33 nats, which restores the entry test of the Laplace route.
+CHARGE = column_evidence(best_precision(np.ones(1), np.ones(1)), np.ones(1), np.ones(1)).item()
+
+
+@dataclass(frozen=True)
+class Model:
+    """Some columns, their precisions, and EP's fit to them."""
+
+    active: Indices
+    alpha: Floats
+    walled: Mask
+    signed_design: Floats
+    fit: Approximation
+
+    @property
+    def score(self) -> float:
+        """What the search maximises."""
+        return self.fit.log_evidence - CHARGE * self.walled.sum()
+
+    @property
+    def row_sites(self) -> tuple[Floats, Floats]:
+        """The precision and shift of each row's site."""
+        n_rows = len(self.signed_design)
+        return self.fit.site_precision[:n_rows], self.fit.site_shift[:n_rows]
+
+
+def signed_columns(dictionary: Dictionary, indices: Indices) -> Floats:
+    """The given columns, each row multiplied by its label."""
+    return dictionary.signs[:-1, None] * dictionary.columns(indices)
+
+
+def shortlist(dictionary: Dictionary, model: Model, candidates: Indices) -> Indices:
+    """The candidates outside the model with the largest q/√s, :eq:`ep-sparsity-quality`."""
+    precision, shift = model.row_sites
+    labels = dictionary.signs[:-1]
+    residual = labels * (shift - precision * (model.signed_design @ model.fit.mean))
+    explained = (labels * precision)[:, None] * (model.signed_design @ model.fit.root)
+    candidates = np.setdiff1d(candidates, model.active)
+    ratio = np.zeros(len(candidates))
+    for start in range(0, len(candidates), BLOCK):
+        block = dictionary.columns(candidates[start : start + BLOCK]).T
+        total = block**2 @ precision
+        s = total - np.sum((block @ explained) ** 2, axis=1)
+        usable = s > MIN_RELATIVE_PRECISION * total
+        ratio[start : start + BLOCK][usable] = (block @ residual)[usable] / np.sqrt(s[usable])
+    return candidates[np.argsort(-ratio.round(6), kind="stable")[:SHORTLIST]]
+
+
+class FrozenRows:
+    """A model and some candidates, with the rows' sites fixed: a move's cost is free of N."""
+
+    def __init__(self, dictionary: Dictionary, model: Model, candidates: Indices) -> None:
+        self.row_sites = precision, shift = model.row_sites
+        self.indices = np.union1d(model.active, candidates)
+        self.walled = dictionary.constrained[self.indices]
+        self.design = signed_columns(dictionary, self.indices)
+        self.gram = weighted_gram(self.design, precision)
+        self.projection = shift @ self.design
+        self.floor = MIN_RELATIVE_PRECISION * np.vecdot(self.design.T, self.design.T)
+        self.inside = np.isin(self.indices, model.active)
+        self.alpha = np.ones(len(self.indices))
+        self.alpha[self.inside] = model.alpha
+        self.wall_sites = np.zeros((2, len(self.indices)))  # precisions, then shifts
+        self.wall_sites[0, self.inside & self.walled] = model.fit.site_precision[len(shift) :]
+        self.wall_sites[1, self.inside & self.walled] = model.fit.site_shift[len(shift) :]
+
+    def sparsity_and_quality(self) -> tuple[Floats, Floats]:
+        """Every column's s and q, with its own prior and its own wall's site taken out."""
+        inside = self.inside
+        own_precision = (self.alpha + self.wall_sites[0])[inside]
+        own_shift = self.wall_sites[1, inside]
+        factor = np.linalg.cholesky(self.gram[inside][:, inside] + np.diag(own_precision))
+        whiten = solve_triangular(factor, np.eye(len(factor)), lower=True)
+        mean = (whiten @ (self.projection[inside] + own_shift)) @ whiten
+        variance = np.sum(whiten**2, axis=0)
+        s = self.gram.diagonal() - np.sum((whiten @ self.gram[inside]) ** 2, axis=0)
+        q = self.projection - mean @ self.gram[inside]
+        s[inside] = 1 / variance - own_precision
+        q[inside] = mean / variance - own_shift
+        return np.maximum(s, self.floor + np.finfo(float).tiny ** 0.25), q
+
+    def move(self, tol: float, barred: Indices) -> int | None:
+        """Make the best move and return its column, or None if no move gains `tol` nats."""
+        s, q = self.sparsity_and_quality()
+        stays = ~self.walled | (q > np.sqrt(s))
+        free_best = s**2 / np.maximum(q**2 - s, s**2 / MAX_BIAS_PRECISION)
+        best = np.where(self.walled, best_precision(s, np.maximum(q, np.sqrt(s))), free_best)
+        best = np.maximum(best, self.floor)
+        after, before = column_evidence(np.array([best, self.alpha]), s, q, self.walled)
+        charge = CHARGE * self.walled
+        gain = stays * (after - charge) - self.inside * (before - charge)
+        gain[np.isin(self.indices, barred)] = 0
+        if gain.max(initial=0) < tol:
+            return None
+        chosen = np.argmax(gain >= gain.max() * (1 - 1e-6))  # ties must not hang on rounding
+        self.inside[chosen], self.alpha[chosen] = stays[chosen], best[chosen]
+
+        precision = self.alpha + s
+        mean, variance = truncated_moments(q / precision, 1 / precision)
+        matched = self.walled * np.array([1 / variance - precision, mean / variance - q])
+        self.wall_sites += DAMPING * (matched - self.wall_sites)
+        self.wall_sites[:, chosen] = matched[:, chosen]
+        return int(self.indices[chosen])
+
+    def thaw(self) -> Model:
+        """Run EP on the columns now in the model, from the sites as they stand."""
+        design, alpha = self.design[:, self.inside], self.alpha[self.inside]
+        walled = self.walled[self.inside]
+        precision, shift = np.hstack(
+            [self.row_sites, self.wall_sites[:, self.inside & self.walled]]
+        )
+        fit = expectation_propagation(design, alpha, walled, (precision, shift), SEARCH_MISMATCH)
+        return Model(self.indices[self.inside], alpha, walled, design, fit)
+
+
+def fit_columns(
+    dictionary: Dictionary,
+    active: Indices,
+    alpha: Floats,
+    sites: tuple[Floats, Floats] | None = None,
+) -> Model:
+    """Run EP to convergence on the given columns."""
+    design, walled = signed_columns(dictionary, active), dictionary.constrained[active]
+    fit = expectation_propagation(design, alpha, walled, sites)
+    return Model(active, alpha, walled, design, fit)
+
+
+def fit_ep(
+    dictionary: Dictionary,
+    *,
+    tol: float = 1e-2,
+    max_iter: int = 1000,
+    start: Solution | None = None,
+    report: Report = silent,
+) -> Solution:
+    """Select columns until no move gains `tol` nats. `dictionary` carries the labels.
+
+    The search begins with the bias alone, or with the columns and precisions of `start`. The
+    evidence returned is EP's estimate for the final model, without the charge.
+    """
+    if start is None:
+        model = fit_columns(dictionary, dictionary.bias, np.ones(len(dictionary.bias)))
+    else:
+        model = fit_columns(dictionary, start.active, start.alpha)
+    allowance, barred, stopped_by = MAX_MOVES, np.empty(0, dtype=np.intp), None
+    candidates = shortlist(dictionary, model, dictionary.candidates)
+    for n_iter in range(1, max_iter + 1):
+        report(n_iter, len(model.active), model.fit.log_evidence)
+        frozen = FrozenRows(dictionary, model, candidates)
+        moved: list[int] = []
+        while len(moved) < allowance and (column := frozen.move(tol, barred)) is not None:
+            moved.append(column)
+        if not moved:
+            break
+        trial = frozen.thaw()
+        if trial.score > model.score + tol / 2:
+            model, allowance = trial, min(2 * allowance, MAX_MOVES)
+            candidates = shortlist(dictionary, model, np.setdiff1d(dictionary.candidates, barred))
+        elif len(moved) > 1:
+            allowance = len(moved) // 2
+        else:
+            barred = np.append(barred, moved)
+    else:
+        stopped_by = "max_iter"
+
+    sites = model.fit.site_precision, model.fit.site_shift
+    fit = fit_columns(dictionary, model.active, model.alpha, sites).fit
+    return Solution(
+        model.active, model.alpha, fit.mean, fit.covariance, fit.log_evidence, n_iter, stopped_by
+    )
