@@ -1,7 +1,6 @@
 """Linear regression with a posterior over the weights: type II ML and variational Bayes."""
 
 import warnings
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -13,7 +12,8 @@ from sbl.inference.ascent import Summit
 from sbl.inference.evidence import EvidenceEM
 from sbl.inference.spectrum import Spectrum
 from sbl.inference.variational import Gamma, MeanField
-from sbl.models.linear import LinearRegressor, check_positive
+from sbl.models.linear import LinearRegressor
+from sbl.models.validation import check_count, check_positive
 
 # The shape of a default hyperprior: worth two millionths of an observation, so the data decide.
 VAGUE_SHAPE = 1e-6
@@ -27,8 +27,7 @@ class BayesianLinearRegressor(LinearRegressor):
 
     def _check_stopping(self) -> None:
         check_positive(self.tol, "tol", or_zero=True)
-        if not isinstance(self.max_iter, Integral) or self.max_iter < 1:
-            raise ValueError(f"max_iter must be a positive integer; got {self.max_iter!r}.")
+        check_count(self.max_iter, "max_iter")
 
     def _keep_posterior(self, spectrum: Spectrum, summit: Summit) -> None:
         alpha, tau = summit.alpha, summit.tau

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from sbl.arrays import Floats
 from sbl.kernels import gaussian_basis
-from sbl.models.linear import check_positive
+from sbl.models.validation import check_positive, check_rows
 
 # A centre on every row makes the design square: 800 MB at this size, before it is factorised.
 MAX_ROWS_AS_CENTRES = 10_000
@@ -40,11 +40,9 @@ class GaussianBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """Place the centres. `y` is ignored."""
         check_positive(self.precision, "precision")
         inputs = validate_data(self, X, dtype=np.float64)
-        if self.centres is None and len(inputs) > MAX_ROWS_AS_CENTRES:
-            raise ValueError(
-                f"A centre on every row is limited to {MAX_ROWS_AS_CENTRES:,} rows, and X has "
-                f"{len(inputs):,}. Pass fewer `centres`, or use sbl.RVR, which selects its own."
-            )
+        if self.centres is None:
+            instead = "fewer `centres`, or sbl.RVR"
+            check_rows(len(inputs), MAX_ROWS_AS_CENTRES, "A centre on every row", instead)
         given = inputs if self.centres is None else self.centres
         centres = check_array(given, dtype=np.float64, copy=True, input_name="centres")
         if centres.shape[1] != inputs.shape[1]:

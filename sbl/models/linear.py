@@ -1,22 +1,15 @@
 """Linear regression with a point estimate of the weights: least squares and MAP."""
 
-from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from sbl.arrays import Floats
 from sbl.inference.spectrum import NOISE_FLOOR, Spectrum, decompose
-
-
-def check_positive(value: Any, name: str, or_zero: bool = False) -> None:
-    """Raise a ValueError that names the parameter unless it is a finite, positive number."""
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf or not (value or or_zero):
-        kind = "non-negative" if or_zero else "positive"
-        raise ValueError(f"{name} must be a finite, {kind} number; got {value!r}.")
+from sbl.models.validation import check_flag, check_positive
 
 
 class LinearRegressor(RegressorMixin, BaseEstimator):
@@ -26,10 +19,11 @@ class LinearRegressor(RegressorMixin, BaseEstimator):
     noise_std_: float
 
     def _decompose(self, X: ArrayLike, y: ArrayLike) -> Spectrum:
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise ValueError(f"fit_intercept must be True or False; got {self.fit_intercept!r}.")
+        check_flag(self.fit_intercept, "fit_intercept")
         design, targets = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        return decompose(design, targets.astype(np.float64), self.fit_intercept)
+        # Convert, then check again: a None among the targets becomes NaN only as a float.
+        targets = check_array(targets, dtype=np.float64, ensure_2d=False, input_name="y")
+        return decompose(design, targets, self.fit_intercept)
 
     def _keep_weights(self, spectrum: Spectrum, weights: Floats) -> None:
         self.coef_ = weights
