@@ -17,11 +17,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 from sbl import PCVM, RVC, RVR
+from sbl.models.smlr import SMLR
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 REGRESSORS = [RVR(), RVR(solver="top-down")]
 CLASSIFIERS = [RVC(), RVC(solver="top-down"), PCVM()]
+CLASSIFIERS += [SMLR(C=10)]
 regressors = pytest.mark.parametrize("model", REGRESSORS, ids=repr)
 classifiers = pytest.mark.parametrize("model", CLASSIFIERS, ids=repr)
 machines = pytest.mark.parametrize("model", REGRESSORS + CLASSIFIERS, ids=repr)
@@ -180,8 +182,10 @@ def test_stopped_early(model):
         fitted = variant(model, max_iter=1).fit(X, y)
     m = len(fitted.relevance_)
     assert (fitted.converged_, fitted.n_iter_) == (False, 1)
-    assert fitted.dual_coef_.shape == fitted.weight_precision_.shape == (m,)
-    assert fitted.covariance_.shape == (m + 1, m + 1)
+    assert fitted.dual_coef_.shape == (m,)
+    if not isinstance(model, SMLR):
+        assert fitted.weight_precision_.shape == (m,)
+        assert fitted.covariance_.shape == (m + 1, m + 1)
     assert np.isfinite(output(fitted, X)).all()
     if not is_classifier(model):
         check_gaussian_fit(fitted, X, y)
@@ -269,7 +273,12 @@ def test_named_kernels_equal_scikit_learns(model, kernel):
 def test_linear_kernel(model, fit_intercept):
     X, y = problem(model)
     fitted = variant(model, kernel="linear", fit_intercept=fit_intercept).fit(X, y)
-    scores = fitted.latent_mean_and_variance(X)[0] if is_classifier(model) else fitted.predict(X)
+    if isinstance(model, SMLR):
+        scores = fitted.decision_function(X)
+    else:
+        scores = (
+            fitted.latent_mean_and_variance(X)[0] if is_classifier(model) else fitted.predict(X)
+        )
     np.testing.assert_allclose(X @ fitted.coef_ + fitted.intercept_, scores, atol=1e-10)
     assert fit_intercept or fitted.intercept_ == 0
 
