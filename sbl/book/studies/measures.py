@@ -5,29 +5,32 @@ import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-import sbl
+from sbl import PCVM, RVC
 from sbl.arrays import Floats
 from sbl.book.studies.splits import Split
 from sbl.book.studies.store import Row
+from sbl.models.smlr import SMLR
 
 # Log loss is infinite for a method that is certain and wrong, as kNN can be.
 SMALLEST_PROBABILITY = 1e-4
+CLASSIFIERS = {
+    "pcvm": PCVM(),
+    "pcvm-em": PCVM(inference="em"),
+    "rvm": RVC(),
+    "rvm-top-down": RVC(solver="top-down"),
+    "smlr": SMLR(),
+    "svm": SVC(),
+}
 
 
 def classifier(method: str, **parameters: Any) -> Any:
     """Return the kernel classifier that the studies call `method`."""
-    return {
-        "pcvm": lambda: sbl.PCVM(),
-        "pcvm-em": lambda: sbl.PCVM(inference="em"),
-        "rvm": lambda: sbl.RVC(),
-        "rvm-top-down": lambda: sbl.RVC(solver="top-down"),
-        "smlr": lambda: sbl.SMLR(),
-        "svm": lambda: SVC(),
-    }[method]().set_params(**parameters)
+    return clone(CLASSIFIERS[method]).set_params(**parameters)
 
 
 def scale(X: Floats) -> float:

@@ -1,0 +1,39 @@
+"""Two priors by two optimisers each, on the same rows and widths, to tell their effects apart."""
+
+import numpy as np
+
+from sbl.book.studies.measures import (
+    classifier,
+    error,
+    probability_scores,
+    scale,
+    timed_fit,
+    vectors,
+)
+from sbl.book.studies.runner import Study, grid
+from sbl.book.studies.splits import split
+from sbl.book.studies.store import Row
+from sbl.datasets import BENCHMARKS
+
+METHODS = ("rvm", "rvm-top-down", "pcvm", "pcvm-em")
+GAMMAS = (0.01, 0.1, 0.3, 1, 3, 10, 30)  # as multiples of "scale"
+MAX_ROWS = 200  # top-down pruning and EM cost the cube of this
+
+
+def measure(dataset: str, seed: int, gamma: float, method: str) -> Row:
+    """Fit at one width, and count the vectors whose weight opposes their label."""
+    data = split(dataset, seed, MAX_ROWS)
+    model = classifier(method, gamma=gamma * scale(data.X_train))
+    row = timed_fit(model, data.X_train, data.y_train)
+    opposed = int(np.sum(model.dual_coef_ * data.y_train[model.relevance_] < 0))
+    row |= {"error": error(model, data), "vectors": vectors(model), "opposed": opposed}
+    return row | probability_scores(model, data)
+
+
+STUDY = Study(
+    "solvers",
+    grid(dataset=BENCHMARKS, seed=range(3), gamma=GAMMAS, method=METHODS),
+    measure,
+    {"error": 0.01, "auc": 0.01, "log_loss": 0.02, "vectors": 0.15, "opposed": 0.25}
+    | dict.fromkeys(["converged", "seconds"]),
+)
