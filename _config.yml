@@ -25,6 +25,7 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
     - sphinx_exercise
     - sphinx_proof
     - sphinx-mathjax-offline
@@ -47,3 +48,12 @@ sphinx:
     html_context: {default_mode: auto}
     html_theme_options:
       navbar_persistent: []
+    latex_show_urls: "no"
+    latex_domain_indices: false
+    latex_elements:
+      papersize: a4paper
+      extraclassoptions: openany,oneside
+      printindex: ""
+      figure_align: H
+      fvset: \fvset{fontsize=\footnotesize}
+      sphinxsetup: verbatimforcewraps

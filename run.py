@@ -79,8 +79,10 @@ def test(options: argparse.Namespace) -> None:
     module("ruff", "check")
     module("ruff", "format", "--check")
     module("mypy")
-    # A notebook's cells share a kernel, so a file must stay with one worker.
-    module("pytest", "--nbval", "-n", "auto", "--dist", "loadfile", "-ra", "book", "tests")
+    # A notebook's cells share a kernel, so a file stays with one worker. The slow browser check
+    # is in tests/, and starts early so that no core waits for it at the end.
+    workers = ("-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder")
+    module("pytest", "--nbval", *workers, "-ra", "tests", "book")
 
 
 def lab(options: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ compared by its numbers and words. Colours and line styles are left out.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -130,15 +130,15 @@ def _read_artist(artist: Any) -> tuple[str, dict[str, Any]]:
 
 
 def _xy(points: Any) -> dict[str, Any]:
-    x, y = np.ma.asarray(points, dtype=float).reshape(-1, 2).T
-    return {"x": x, "y": y}
+    pairs: Any = np.ma.asarray(points, dtype=float).reshape(-1, 2)
+    return {"x": pairs[:, 0], "y": pairs[:, 1]}
 
 
 def _colour_values(artist: Any) -> dict[str, Any]:
     return {} if artist.get_array() is None else {"values": artist.get_array()}
 
 
-def _outlines(paths: list[Path]) -> dict[str, Any]:
+def _outlines(paths: Sequence[Path]) -> dict[str, Any]:
     """Give each contour's extent, centre and length, which don't depend on how it was traced."""
     landmarks, lengths = [np.empty((0, 2))], []
     for path in paths:
@@ -153,7 +153,7 @@ def _outlines(paths: list[Path]) -> dict[str, Any]:
 
 
 def _series(content: Any, axis: Any) -> Series:
-    values = np.ma.filled(np.ma.asarray(content, dtype=float), np.nan).ravel()
+    values: Floats = np.ma.filled(np.ma.asarray(content, dtype=float), np.nan).ravel()
     size = np.where(np.isfinite(values), np.abs(values), 0.0)
     largest = size.max(initial=0.0)
     if axis is None:

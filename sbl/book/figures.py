@@ -15,7 +15,8 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from sbl.book import records
-from sbl.book.artists import read_figure
+from sbl.book.artists import Series, read_figure
+from sbl.book.numbers import format_number
 
 DPI = 150
 # A figure is laid out at this many CSS pixels an inch, which matches its text to the page's.
@@ -59,10 +60,9 @@ def slider(
     values = list(values)
     if not 0 <= start < len(values):
         raise ValueError(f"start is an index into the {len(values)} values, not {start!r}.")
-    settings = [
-        value if isinstance(value, str) else f"{float(f'{value:.4g}'):g}" for value in values
-    ]
-    frames, readings = [], []
+    settings = [_setting(value) for value in values]
+    frames = []
+    readings: list[tuple[str, Series | str]] = []
     for index, value in enumerate(values):
         figure = draw(value)
         plt.close(figure)
@@ -74,6 +74,13 @@ def slider(
     markup = _slider_html(frames, settings, label, alt, start, width)
     _display(name, caption, alt, still, width, markup, f"{label} = {settings[start]}")
     records.verify("figure", name, records.condense(readings), {".png": still}, rtol)
+
+
+def _setting(value: Any) -> str:
+    """Print a word or a whole number in full, and a fraction to three digits."""
+    if isinstance(value, str):
+        return value
+    return format_number(value if value == round(value) else float(f"{value:.3g}"), "g")
 
 
 def _picture(figure: Figure, kind: str, **options: Any) -> bytes:

@@ -1,6 +1,7 @@
 """The Sphinx side of the kit: numbered figures and tables, claim boxes, and the claims page."""
 
-from collections import Counter
+import importlib
+import pkgutil
 from pathlib import Path
 from typing import Any
 
@@ -69,13 +70,11 @@ def claims_page() -> str:
         for number in claims.CLAIMS
         if (records.FOLDER / f"{claims.record_name(number)}.json").exists()
     }
-    tally = Counter(content["verdict"] for content in tested.values())
-    lines = [
-        f"Of the {len(tested)} claims tested, **{tally[claims.HOLDS]} hold**, "
-        f"**{tally[claims.HOLDS_IN_PART]} hold in part** and "
-        f"**{tally[claims.NOT_REPRODUCED]} are not reproduced**.\n",
-        "| | Claim | Verdict |\n|--:|:--|:--|",
-    ]
+    lines = ["| Verdict | How many | Which |\n|:--|--:|:--|"]
+    for verdict in claims.VERDICTS:
+        numbers = [str(n) for n, content in tested.items() if content["verdict"] == verdict]
+        lines.append(f"| {verdict} | {len(numbers)} | {', '.join(numbers)} |")
+    lines.append("\n| No. | Claim | Verdict |\n|--:|:--|:--|")
     boxes = []
     for number, content in tested.items():
         verdict, label = content["verdict"], claims.record_name(number)
@@ -96,6 +95,18 @@ class ClaimsDirective(SphinxDirective):
         return self.parse_text_to_nodes(claims_page())
 
 
+class ModulesDirective(SphinxDirective):
+    """Document every module of a package, each under its own heading. For use in reST."""
+
+    required_arguments = 1
+
+    def run(self) -> list[nodes.Node]:
+        package = importlib.import_module(self.arguments[0])
+        names = [m.name for m in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")]
+        text = "".join(f".. rubric:: {n}\n\n.. automodule:: {n}\n   :members:\n\n" for n in names)
+        return self.parse_text_to_nodes(text)
+
+
 def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
     """Leave out Thebe's scripts, which the book doesn't use and which log an error on each page."""
     scripts = context.get("script_files", [])
@@ -105,6 +116,7 @@ def drop_thebe(app: Sphinx, page: str, template: str, context: dict[str, Any], _
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
     app.add_directive("claims", ClaimsDirective)
+    app.add_directive("modules", ModulesDirective)
     app.config.html_static_path.append(str(Path(__file__).with_name("static")))
     app.add_css_file("book.css")
     app.connect("html-page-context", drop_thebe, priority=900)

@@ -1,0 +1,60 @@
+name: Book
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    - cron: "17 5 * * 1"
+
+permissions:
+  contents: read
+
+jobs:
+  book:
+    runs-on: ubuntu-latest # Its Chrome serves the browser check.
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { python: "3.11", threads: "1" }
+          - { python: "3.13", threads: "2" }
+    env:
+      OPENBLAS_NUM_THREADS: ${{ matrix.threads }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+          cache: pip
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/sbl
+          key: data-${{ hashFiles('sbl/datasets/*.py') }}
+      - name: Take the newest dependencies in the weekly run
+        if: github.event_name == 'schedule'
+        run: pipx run uv pip compile pyproject.toml --extra book --upgrade -o requirements.txt
+      - run: python3 run.py test
+      - run: python3 run.py book
+      - name: Check that nothing changed
+        run: git status --porcelain -- . ':!requirements.txt' | { ! grep .; }
+      - if: github.event_name == 'push' && matrix.threads == '1'
+        uses: actions/upload-pages-artifact@v3
+        with:
+          path: _build/html
+
+  publish:
+    if: github.event_name == 'push'
+    needs: book
+    runs-on: ubuntu-latest
+    concurrency: pages
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4

@@ -1,0 +1,21 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Linear models for regression
+    numbered: true
+    chapters:
+      - file: book/01-least-squares
+      - file: book/02-ridge-and-lasso
+      - file: book/03-likelihood-and-prior
+      - file: book/04-evidence-and-em
+      - file: book/06-relevance-vector-machines
+  - caption: Reference
+    chapters:
+      - file: book/notation
+      - file: book/claims
+      - file: book/errata
+      - file: book/data
+      - file: book/reproduce
+      - file: book/api
+      - file: book/internals
+      - file: book/bibliography

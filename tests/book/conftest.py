@@ -1,0 +1,38 @@
+import os
+
+import matplotlib
+import pytest
+
+from sbl.book import browser, records
+
+matplotlib.use("agg")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty folder of records, in place of the book's."""
+    monkeypatch.setattr(records, "FOLDER", tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def store(folder, monkeypatch):
+    """Call a function as `refresh` would, so that it writes its records."""
+
+    def call(function, *arguments, **options):
+        with monkeypatch.context() as patch:
+            patch.setenv("SBL_RECORDS", "write")
+            function(*arguments, **options)
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    try:
+        with browser.chromium() as started:
+            yield started
+    except browser.NoChromium as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"The browser check was skipped. {error}")

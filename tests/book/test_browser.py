@@ -1,0 +1,68 @@
+"""The browser check, tried on small pages with one fault each."""
+
+from importlib.resources import files
+
+import pytest
+
+from sbl.book import browser, figures, subplots
+
+MATHJAX = files("sphinx-mathjax-offline") / "static/mathjax/tex-chtml.js"
+
+
+def maths(tex):
+    return rf'<script src="{MATHJAX.as_uri()}"></script><p>\({tex}\)</p>'
+
+
+def slider(*colours):
+    frames = [
+        figures._picture(subplots(figsize=(1, 1), facecolor=colour)[0], "webp")
+        for colour in colours
+    ]
+    return figures._slider_html(frames, list(colours), "colour", "A square.", 1, 100)
+
+
+@pytest.fixture
+def faults(chromium, tmp_path):
+    def visit(body):
+        (tmp_path / "other.html").write_text('<p id="there">')
+        page = tmp_path / "page.html"
+        page.write_text(f"<!doctype html><meta charset=utf-8><article>{body}", encoding="utf-8")
+        return "\n".join(browser.faults(chromium, [page]))
+
+    return visit
+
+
+def test_a_sound_page_has_no_fault(faults):
+    links = '<a href="other.html#there">a</a> <a href="https://example.invalid">b</a>'
+    scrolling = '<div style="overflow-x: auto"><p style="width: 900px">wide</p></div>'
+    code = r"<pre>\alpha</pre>"
+    assert faults(maths(r"\alpha^2") + links + scrolling + code + slider("red", "blue")) == ""
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ('<script src="https://example.invalid/a.js"></script>', "outside request to"),
+        (maths(r"\frac{1}"), "broken formula: Missing argument"),
+        (maths(r"\nosuch x"), r"unknown macro \nosuch"),
+        (r"<details><p>$\alpha$</p></details>", "untypeset TeX"),
+        ("<p>$w_0$</p>", "untypeset TeX"),
+        ('<a href="absent.html">a</a>', "dead link"),
+        ('<a href="other.html#absent">a</a>', "dead link"),
+        ('<a href="#absent">a</a>', "dead link"),
+        ("<script>absent()</script>", "console error: absent is not defined"),
+        ("<script>console.error('bad')</script>", "console error: bad"),
+        ('<img src="absent.png" alt="a">', "broken image"),
+        ('<figure><img src="absent.png"></figure>', "no alt text"),
+        ('<p style="width: 420px">wide</p>', "wider than 400 px: wide"),
+        ('<div style="overflow: clip"><p style="width: 420px">cut</p></div>', "400 px: cut"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_each_fault_is_found(faults, body, fault):
+    assert fault in faults(body)
+
+
+def test_a_stuck_slider_is_found(faults):
+    assert "does not move" in faults(slider("red", "blue").replace("oninput", "title"))
+    assert "same picture" in faults(slider("red", "red"))

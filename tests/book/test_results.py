@@ -1,0 +1,70 @@
+"""Tables, glued numbers, checks and claims."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sbl.book import Finding, check, claim, records, table
+from sbl.book.numbers import format_number
+from sbl.book.pages import claims_page
+from sbl.book.records import RecordMismatch
+
+
+def present(error):
+    columns = {"error": [error, -1e-9], "vectors": [3, 12], "time": [np.nan, 1.26]}
+    frame = pd.DataFrame(columns, index=["RVM", "SVM"])
+    table(frame, "example", caption="A caption.", digits={"time": 1})
+
+
+def test_a_table_is_stored_as_it_is_shown(store, folder):
+    store(present, -0.123)
+    lines = (folder / "example.csv").read_text(encoding="utf-8").splitlines()
+    assert lines == [",error,vectors,time", "RVM,-0.12,3,–", "SVM,0.00,12,1.3"]
+
+
+def test_a_changed_cell_fails(store):
+    store(present, 0.123)
+    present(0.1231)
+    with pytest.raises(RecordMismatch, match=r"table 'example'.*row 1.*0\.13"):
+        present(0.13)
+
+
+@pytest.mark.parametrize(
+    ("value", "spec", "text"),
+    [(-0.5, ".1f", "−0.5"), (-1e-17, ".2f", "0.00"), (-1e-9, ".0%", "0%"), (1200, ",", "1,200")],
+)
+def test_format_number(value, spec, text):
+    assert format_number(value, spec) == text
+
+
+def test_check_prints_the_same_line_whatever_the_round_off(capsys):
+    check("sum", 0.1 + 0.2, 0.3)
+    check("sum", 0.3, 0.3)
+    assert capsys.readouterr().out == "✓ sum: agrees within 1e-08 relative\n" * 2
+
+
+@pytest.mark.parametrize(
+    ("ours", "other"), [(1.0, 1.001), (np.nan, np.nan), ([], []), ([1, 1], [[1], [1]])]
+)
+def test_check_raises(ours, other):
+    with pytest.raises(AssertionError, match="the optimum"):
+        check("the optimum", ours, other)
+
+
+def test_verdicts_and_their_tally(store):
+    met, unmet = Finding("a < b", "1 against 2", np.True_), Finding("b < a", "2 against 1", False)
+    for number, findings in enumerate([[met, met], [met], [met, unmet], [unmet]], 1):
+        store(claim, number, "An experiment.", *findings)
+    verdicts = [records.load(f"claim-{number}")["verdict"] for number in (1, 3, 4)]
+    assert verdicts == ["holds", "holds in part", "not reproduced"]
+    assert (
+        "| holds | 2 | 1, 2 |\n| holds in part | 1 | 3 |\n| not reproduced | 1 | 4 |"
+        in claims_page()
+    )
+    with pytest.raises(RecordMismatch, match="claim 'claim-1'"):
+        claim(1, "An experiment.", met, unmet)
+
+
+def test_a_claim_needs_a_finding():
+    with pytest.raises(ValueError, match="at least one finding"):
+        claim(1, "An experiment.")

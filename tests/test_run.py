@@ -1,0 +1,97 @@
+"""run.py, in a folder of its own and with its commands recorded in place of run."""
+
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    shutil.copy(ROOT / "run.py", tmp_path)
+    (tmp_path / "requirements.txt").write_text("numpy==2.0\n")
+    (tmp_path / "book").mkdir()
+    for name in ("01-least-squares", "10-laplace", "speed"):
+        (tmp_path / "book" / f"{name}.ipynb").touch()
+    script = runpy.run_path(str(tmp_path / "run.py"))
+    monkeypatch.setattr(os, "environ", {})
+
+    def start(*arguments, pip=lambda: 0):
+        commands = []
+
+        def call(command, cwd):
+            commands.append(command[2:])
+            if command[2] == "venv":
+                shutil.rmtree(script["VENV"], ignore_errors=True)
+                script["BIN"].mkdir(parents=True)
+                script["PYTHON"].touch()
+            return pip() if command[2] == "pip" else 0
+
+        monkeypatch.setattr(subprocess, "call", call)
+        monkeypatch.setattr(sys, "argv", ["run.py", *arguments])
+        script["main"]()
+        return commands
+
+    return start
+
+
+def test_installs_once_and_again_when_the_pins_change(run, tmp_path):
+    assert [command[0] for command in run("lab")] == ["venv", "pip", "jupyterlab"]
+    assert len(run("lab")) == 1
+    (tmp_path / "requirements.txt").write_text("numpy==2.1\n")
+    assert len(run("lab")) == 3
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("pip", [lambda: 1, interrupt])
+def test_an_unfinished_install_is_redone(run, pip):
+    with pytest.raises(SystemExit, match="the command again"):
+        run("lab", pip=pip)
+    assert [command[0] for command in run("lab")] == ["venv", "pip", "jupyterlab"]
+
+
+@pytest.mark.parametrize("name", ["1", "01", "least-squares", "book/01-least-squares.ipynb"])
+def test_a_chapter_by_number_name_or_path(run, name):
+    _, path = run("refresh", name)[-1]
+    assert Path(path).stem == "01-least-squares"
+
+
+def test_an_unknown_chapter_is_refused_before_installing(run, tmp_path):
+    with pytest.raises(SystemExit, match=r"(?s)no chapter '99'.*10-laplace"):
+        run("refresh", "99")
+    assert not (tmp_path / ".venv").exists()
+
+
+def test_study_passes_its_arguments_on(run):
+    arguments = ["--check", "peers", "--jobs", "2", "--help"]
+    assert run("study", *arguments)[-1] == ["sbl.book.studies", *arguments]
+
+
+def test_old_python_is_refused(run, monkeypatch):
+    monkeypatch.setattr(sys, "version_info", (3, 9, 0))
+    with pytest.raises(SystemExit, match=r"needs Python 3\.11"):
+        run("book")
+
+
+def test_pdf_says_what_to_install(run, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    with pytest.raises(SystemExit, match="texlive-xetex"):
+        run("pdf")
+
+
+def test_one_thread_unless_the_user_chose(run):
+    run("lab")
+    assert os.environ["OPENBLAS_NUM_THREADS"] == "1"
+    os.environ.clear()
+    os.environ["OMP_NUM_THREADS"] = "2"
+    run("lab")
+    assert "OPENBLAS_NUM_THREADS" not in os.environ
