@@ -1,7 +1,6 @@
 """Whether Markov chains can be trusted. Draws have shape (chains, draws, quantities)."""
 
 import numpy as np
-from scipy.signal import fftconvolve
 
 from sbl.arrays import Floats
 
@@ -26,7 +25,8 @@ def r_hat(draws: Floats) -> Floats:
     Equation :eq:`r-hat`.
     """
     within, pooled = _variances(_halves(draws))
-    return np.sqrt(pooled / within)
+    with np.errstate(divide="ignore"):  # chains that never move earn an infinite R-hat
+        return np.sqrt(pooled / within)
 
 
 def effective_sample_size(draws: Floats) -> Floats:
@@ -39,7 +39,8 @@ def effective_sample_size(draws: Floats) -> Floats:
     count, length, _ = chains.shape
     within, pooled = _variances(chains)
     centred = chains - chains.mean(axis=1, keepdims=True)
-    products = fftconvolve(centred, centred[:, ::-1], axes=1)[:, length - 1 :]
+    power = abs(np.fft.rfft(centred, 2 * length, axis=1)) ** 2
+    products = np.fft.irfft(power, axis=1)[:, :length]  # summed over each lag
     correlation = 1 - (within - products.mean(axis=0) / (length - 1)) / pooled
     pairs = correlation[: length - 1 : 2] + correlation[1::2]
     before_noise = np.logical_and.accumulate(pairs > 0)

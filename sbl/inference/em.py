@@ -23,9 +23,10 @@ from sbl.theory import rho, truncated_moments
 
 # The paper's threshold. It is for a column whose largest entry is 1, as the RBF kernel's is.
 PRUNE_BELOW = 1e-3
-# At this weight one vector alone makes its row all but certain. It sets the first precisions; the
-# first scores are zero, since N such votes would give huge margins, which EM is slow to undo.
-START_WEIGHT = 3.0
+# At a starting weight in this range, one vector alone makes its row all but certain. The weights
+# start unequal, or columns that are alike would share their work and all be pruned together. They
+# set the first precisions only: N such votes would give huge scores, which EM is slow to undo.
+START_WEIGHTS = (2.0, 4.0)
 MAX_WIDTH_STEP = 0.1  # in ln γ, so that the weights can keep up with the kernel
 MAX_HALVINGS = 10
 
@@ -75,7 +76,9 @@ def width_step(
     return dictionary
 
 
-def iterations(dictionary: Dictionary, learn_gamma: bool = False) -> Iterator[Iterate]:
+def iterations(
+    dictionary: Dictionary, learn_gamma: bool = False, seed: int = 0
+) -> Iterator[Iterate]:
     """Yield the state after each EM iteration, without end. `dictionary` carries the labels."""
     labels = dictionary.signs[:-1]
     active = np.append(dictionary.candidates, dictionary.bias)
@@ -83,7 +86,8 @@ def iterations(dictionary: Dictionary, learn_gamma: bool = False) -> Iterator[It
     heights = np.maximum(design.max(axis=0), -design.min(axis=0))
     active, design, heights = active[heights > 0], design[:, heights > 0], heights[heights > 0]
     gram = design.T @ design
-    weights, scores = START_WEIGHT / heights, np.zeros(len(labels))
+    weights = np.random.default_rng(seed).uniform(*START_WEIGHTS, len(active)) / heights
+    scores = np.zeros(len(labels))
     alpha = 1 / (2 * weights**2)
     while True:
         latents = expected_latents(scores, labels)
@@ -111,6 +115,7 @@ def fit_em(
     tol: float = 1e-3,
     max_iter: int = 10_000,
     learn_gamma: bool = False,
+    seed: int = 0,
     report: Report = silent,
 ) -> tuple[Solution, Dictionary]:
     """Iterate until no weight changes by more than about the share `tol` of itself.
@@ -119,7 +124,7 @@ def fit_em(
     covariance is Laplace's at that point; the evidence, for those precisions, is EP's. `report`
     is told the log likelihood in its place. The dictionary returned holds the final kernel.
     """
-    for n_iter, state in enumerate(islice(iterations(dictionary, learn_gamma), max_iter), 1):
+    for n_iter, state in enumerate(islice(iterations(dictionary, learn_gamma, seed), max_iter), 1):
         report(n_iter, len(state.active), float(log_ndtr(state.margins).sum()))
         if state.change < tol:
             break

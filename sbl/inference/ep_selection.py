@@ -5,7 +5,9 @@ an exact evidence, which says what to add, delete or re-estimate. EP is then run
 moves are kept only if its evidence, less `CHARGE` for each vector, has risen.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -124,28 +126,37 @@ class FrozenRows:
         q[inside] = mean / variance - own_shift
         return np.maximum(s, self.floor + np.finfo(float).tiny ** 0.25), q
 
-    def move(self, tol: float, barred: Indices) -> int | None:
-        """Make the best move and return its column, or None if no move gains `tol` nats."""
-        s, q = self.sparsity_and_quality()
-        stays = ~self.walled | (q > np.sqrt(s))
-        free_best = s**2 / np.maximum(q**2 - s, s**2 / MAX_BIAS_PRECISION)
-        best = np.where(self.walled, best_precision(s, np.maximum(q, np.sqrt(s))), free_best)
+    def proposals(self, s: Floats, q: Floats) -> tuple[Mask, Floats, Floats]:
+        """Whether each column belongs in the model, its best α, and the gain from acting on it."""
+        belongs = ~self.walled | (q > np.sqrt(s))
+        bias_best = s**2 / np.maximum(q**2 - s, s**2 / MAX_BIAS_PRECISION)
+        best = np.where(self.walled, best_precision(s, np.maximum(q, np.sqrt(s))), bias_best)
         best = np.maximum(best, self.floor)
-        after, before = column_evidence(np.array([best, self.alpha]), s, q, self.walled)
-        charge = CHARGE * self.walled
-        gain = stays * (after - charge) - self.inside * (before - charge)
-        gain[np.isin(self.indices, barred)] = 0
-        if gain.max(initial=0) < tol:
-            return None
-        chosen = np.argmax(gain >= gain.max() * (1 - 1e-6))  # ties must not hang on rounding
-        self.inside[chosen], self.alpha[chosen] = stays[chosen], best[chosen]
+        shares = column_evidence(np.array([best, self.alpha]), s, q, self.walled)
+        after, before = shares - CHARGE * self.walled
+        return belongs, best, belongs * after - self.inside * before
 
+    def matched_wall_sites(self, s: Floats, q: Floats) -> Floats:
+        """The sites that give each weight the moments of its truncated posterior."""
         precision = self.alpha + s
         mean, variance = truncated_moments(q / precision, 1 / precision)
-        matched = self.walled * np.array([1 / variance - precision, mean / variance - q])
-        self.wall_sites += DAMPING * (matched - self.wall_sites)
-        self.wall_sites[:, chosen] = matched[:, chosen]
-        return int(self.indices[chosen])
+        return self.walled * np.array([1 / variance - precision, mean / variance - q])
+
+    def moves(self, tol: float, barred: Indices, max_vectors: int) -> Iterator[int]:
+        """Make the best move and yield its column, for as long as one gains `tol` nats."""
+        allowed = ~np.isin(self.indices, barred)
+        while True:
+            s, q = self.sparsity_and_quality()
+            belongs, best, gain = self.proposals(s, q)
+            gain *= allowed & (self.inside | (np.sum(self.inside & self.walled) < max_vectors))
+            if gain.max(initial=0) < tol:
+                return
+            chosen = np.argmax(gain >= gain.max() * (1 - 1e-6))  # ties must not hang on rounding
+            self.inside[chosen], self.alpha[chosen] = belongs[chosen], best[chosen]
+            matched = self.matched_wall_sites(s, q)
+            self.wall_sites += DAMPING * (matched - self.wall_sites)
+            self.wall_sites[:, chosen] = matched[:, chosen]
+            yield int(self.indices[chosen])
 
     def thaw(self) -> Model:
         """Run EP on the columns now in the model, from the sites as they stand."""
@@ -173,34 +184,33 @@ def fit_columns(
 def fit_ep(
     dictionary: Dictionary,
     *,
-    tol: float = 1e-2,
+    tol: float = 0.05,
     max_iter: int = 1000,
-    start: Solution | None = None,
+    max_vectors: int = 1000,
+    pool: Indices | None = None,
     report: Report = silent,
 ) -> Solution:
-    """Select columns until no move gains `tol` nats. `dictionary` carries the labels.
+    """Start from the bias, and select columns until no move gains `tol` nats.
 
-    The search begins with the bias alone, or with the columns and precisions of `start`. The
-    evidence returned is EP's estimate for the final model, without the charge.
+    `dictionary` carries the labels. `pool` lists the columns to try, by default all. The evidence
+    returned is EP's estimate for the final model, without the charge.
     """
-    if start is None:
-        model = fit_columns(dictionary, dictionary.bias, np.ones(len(dictionary.bias)))
-    else:
-        model = fit_columns(dictionary, start.active, start.alpha)
-    allowance, barred, stopped_by = MAX_MOVES, np.empty(0, dtype=np.intp), None
-    candidates = shortlist(dictionary, model, dictionary.candidates)
+    pool = dictionary.candidates if pool is None else pool
+    model = fit_columns(dictionary, dictionary.bias, np.ones(len(dictionary.bias)))
+    candidates = shortlist(dictionary, model, pool)
+    allowance = MAX_MOVES
+    barred = pool[:0]  # columns whose move, made alone, did not deliver its gain
     for n_iter in range(1, max_iter + 1):
         report(n_iter, len(model.active), model.fit.log_evidence)
         frozen = FrozenRows(dictionary, model, candidates)
-        moved: list[int] = []
-        while len(moved) < allowance and (column := frozen.move(tol, barred)) is not None:
-            moved.append(column)
+        moved = list(islice(frozen.moves(tol, barred, max_vectors), allowance))
         if not moved:
+            stopped_by = "max_vectors" if model.walled.sum() == max_vectors else None
             break
         trial = frozen.thaw()
         if trial.score > model.score + tol / 2:
             model, allowance = trial, min(2 * allowance, MAX_MOVES)
-            candidates = shortlist(dictionary, model, np.setdiff1d(dictionary.candidates, barred))
+            candidates = shortlist(dictionary, model, np.setdiff1d(pool, barred))
         elif len(moved) > 1:
             allowance = len(moved) // 2
         else:

@@ -14,6 +14,7 @@ LogDensity = Callable[[Floats], tuple[Floats, Floats]]
 # In a quarter of a period, a particle in a Gaussian well forgets where it started.
 DURATION = np.pi / 2
 TARGET_ACCEPTANCE = 0.8
+WARM_UP = 100  # the chains start near the posterior, and only the step size is tuned
 # These two bound the cost of a draw on a posterior that is far from the Gaussian given for it.
 MAX_LEAPS = 50
 MAX_BOUNCES = 100
@@ -73,7 +74,7 @@ def sample(
     rng: np.random.Generator,
     draws: int = 500,
     chains: int = 8,
-    warm_up: int = 150,
+    warm_up: int = WARM_UP,
 ) -> Floats:
     """Draw from a density on which the ``walled`` weights are non-negative.
 

@@ -1,17 +1,33 @@
 """The probabilistic classification vector machine."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import log_ndtr, ndtr
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
 
 from sbl.arrays import Floats
+from sbl.inference.diagnostics import effective_sample_size, r_hat
 from sbl.inference.dictionary import Dictionary
+from sbl.inference.em import fit_em
+from sbl.inference.ep_selection import fit_ep, signed_columns
+from sbl.inference.hmc import WARM_UP, probit_posterior, sample
 from sbl.inference.likelihoods import Bernoulli
 from sbl.inference.orthant import truncation_correction
 from sbl.inference.solution import Solution
-from sbl.models.sparse_bayes import SparseBayesClassifier
-from sbl.models.validation import check_choice
+from sbl.models.kernel_machine import BLOCK_ENTRIES
+from sbl.models.sparse_bayes import MAX_DENSE_ROWS, SparseBayesClassifier
+from sbl.models.validation import check_choice, check_count, check_flag, check_rows
+
+ROUTES = ("laplace", "ep", "em", "mcmc")
+EM_TOL_SHARE = 0.02  # EM has no evidence to watch: by default it stops at changes of 0.1%
+EP_POOL = 5000  # EP scores all its candidates every iteration, so large sets offer it a sample
+CHAINS = 8
+# Past these, the chains disagree, or a mean's Monte Carlo error is over 5% of the weight's sd.
+MAX_R_HAT, MIN_EFFECTIVE_DRAWS = 1.05, 400
 
 
 class PCVM(SparseBayesClassifier):
@@ -24,8 +40,24 @@ class PCVM(SparseBayesClassifier):
     ----------
     kernel, gamma, degree, coef0, fit_intercept, tol, max_iter, max_vectors, exhaustive
         As in :class:`RVC`, and so are `verbose` and `random_state`.
-    inference : {"laplace"}, default="laplace"
-        How the posterior is approximated.
+    inference : {"laplace", "ep", "em", "mcmc"}, default="laplace"
+        How the vectors are chosen and the posterior is found. The first uses the logistic link.
+        The others use the probit, under which the same model has weights about 0.6 times as large.
+
+        - "laplace": sequential selection, and the Gaussian at the mode. The fastest.
+        - "ep": sequential selection by expectation propagation, and the posterior's mean and
+          covariance. Unless `exhaustive`, at most 5,000 random rows may become vectors.
+        - "em": the original algorithm, which starts from every row and prunes. It takes at most
+          10,000 rows, ignores `max_vectors`, and stops when no weight changes by more than the
+          share ``tol / 50``. It gives the mode, with Laplace's covariance there.
+        - "mcmc": the vectors and precisions of "ep", with the weights drawn by Hamiltonian Monte
+          Carlo. It warns if R-hat is above 1.05 or an effective sample size is below 400.
+    em_learn_gamma : bool, default=False
+        With ``inference="em"`` and the RBF kernel, whether each iteration also moves the width,
+        starting from `gamma`. The result, ``gamma_``, depends on that start.
+    n_draws : int, default=4000
+        With ``inference="mcmc"``, the draws to keep, shared among eight chains. The time to
+        predict grows in proportion.
 
     Attributes
     ----------
@@ -35,7 +67,12 @@ class PCVM(SparseBayesClassifier):
         As in :class:`RVR`, and so are ``intercept_precision_``, ``gamma_``, ``n_iter_`` and
         ``converged_``.
     log_evidence_ : float
-        Laplace's approximation to the log probability of the labels, under the truncated prior.
+        The log probability of the labels under the truncated prior, given the vectors and their
+        precisions: Laplace's approximation for "laplace", and EP's for the other three routes.
+    draws_ : ndarray of shape (8, n_draws // 8, n_weights)
+        For "mcmc": each chain's draws of ``dual_coef_`` and, last, the intercept.
+    r_hat_, effective_sample_size_ : ndarray of shape (n_weights,)
+        For "mcmc": each weight's diagnostics.
     estimators_ : list
         With more than two classes, a binary model for each class against the rest. The weights
         and the evidence are then theirs; ``relevance_`` lists the rows that any of them kept.
@@ -50,6 +87,8 @@ class PCVM(SparseBayesClassifier):
         coef0: float = 0.0,
         fit_intercept: bool = True,
         inference: str = "laplace",
+        em_learn_gamma: bool = False,
+        n_draws: int = 4000,
         tol: float = 0.05,
         max_iter: int = 10_000,
         max_vectors: int = 1000,
@@ -63,6 +102,8 @@ class PCVM(SparseBayesClassifier):
         self.coef0 = coef0
         self.fit_intercept = fit_intercept
         self.inference = inference
+        self.em_learn_gamma = em_learn_gamma
+        self.n_draws = n_draws
         self.tol = tol
         self.max_iter = max_iter
         self.max_vectors = max_vectors
@@ -72,14 +113,109 @@ class PCVM(SparseBayesClassifier):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_choice(self.inference, "inference", ("laplace",))
+        check_choice(self.inference, "inference", ROUTES)
+        check_flag(self.em_learn_gamma, "em_learn_gamma")
+        if self.em_learn_gamma and (self.inference, self.kernel) != ("em", "rbf"):
+            raise ValueError("em_learn_gamma=True needs inference='em' and kernel='rbf'.")
+        check_count(self.n_draws, "n_draws", least=10 * CHAINS)
 
     def _fit_binary(self, X: Floats, labels: Floats) -> None:
+        if self.inference == "em":
+            check_rows(len(X), MAX_DENSE_ROWS, "inference='em'", "inference='laplace' or 'ep'")
         dictionary = self._dictionary(X, signs=labels)
-        self._keep(dictionary, self._laplace(dictionary, labels))
+        if self.inference == "laplace":
+            solution = self._laplace(dictionary, labels)
+        elif self.inference == "em":
+            solution, dictionary = self._em(dictionary)
+        elif self.inference == "ep":
+            solution = self._ep(dictionary)
+        else:
+            solution = self._mcmc(dictionary, self._ep(dictionary))
+        self._keep(dictionary, solution)
+        if self.inference == "mcmc":
+            self._diagnose()
 
     def _laplace(self, dictionary: Dictionary, labels: Floats) -> Solution:
         solution = self._solve(dictionary, Bernoulli(labels), "sequential")
         cut = dictionary.constrained[solution.active]
         extra = truncation_correction(solution.mean[cut], solution.covariance[np.ix_(cut, cut)])
         return replace(solution, log_evidence=solution.log_evidence + extra)
+
+    def _em(self, dictionary: Dictionary) -> tuple[Solution, Dictionary]:
+        return fit_em(
+            dictionary,
+            tol=EM_TOL_SHARE * self.tol,
+            max_iter=self.max_iter,
+            learn_gamma=self.em_learn_gamma,
+            seed=self._seed(),
+            report=self._report,
+        )
+
+    def _ep(self, dictionary: Dictionary) -> Solution:
+        shuffled = np.random.default_rng(self._seed()).permutation(dictionary.candidates)
+        return fit_ep(
+            dictionary,
+            tol=self.tol,
+            max_iter=self.max_iter,
+            max_vectors=self.max_vectors,
+            pool=shuffled if self.exhaustive else shuffled[:EP_POOL],
+            report=self._report,
+        )
+
+    def _mcmc(self, dictionary: Dictionary, guide: Solution) -> Solution:
+        """Sample the weights of the model that `guide` approximates."""
+        walled = dictionary.constrained[guide.active]
+        # The bias is measured towards the first row's class, so that the draws are the same
+        # whichever class is called positive.
+        towards = np.where(walled, 1.0, dictionary.signs[0])
+        length = self.n_draws // CHAINS
+        draws = towards * sample(
+            probit_posterior(towards * signed_columns(dictionary, guide.active), guide.alpha),
+            towards * guide.mean,
+            np.outer(towards, towards) * guide.covariance,
+            walled,
+            np.random.default_rng(self._seed()),
+            draws=length,
+            chains=CHAINS,
+            warm_up=min(length, WARM_UP),
+        )
+        self.draws_ = dictionary.signs[guide.active] * draws
+        pooled = np.concatenate(draws)
+        mean = pooled.mean(axis=0)
+        covariance = (pooled - mean).T @ (pooled - mean) / len(pooled)
+        return replace(guide, mean=mean, covariance=covariance)
+
+    def _diagnose(self) -> None:
+        self.r_hat_ = r_hat(self.draws_)
+        self.effective_sample_size_ = effective_sample_size(self.draws_)
+        worst, fewest = self.r_hat_.max(initial=1), self.effective_sample_size_.min(initial=np.inf)
+        if not (worst <= MAX_R_HAT and fewest >= MIN_EFFECTIVE_DRAWS):
+            self.converged_ = False
+            warnings.warn(
+                f"The chains are too short to trust: R-hat reaches {worst:.2f} (at most "
+                f"{MAX_R_HAT} is wanted), and the effective sample size falls to {fewest:.0f} "
+                f"(at least {MIN_EFFECTIVE_DRAWS}). Raise n_draws, or use inference='ep'.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+
+    def _log_odds(self, X: Floats) -> Floats:
+        if self.inference == "laplace":
+            return super()._log_odds(X)
+        if self.inference == "mcmc":
+            return self._sampled_log_odds(X)
+        mean, variance = self._moments(X)
+        z = mean / np.sqrt(1 + variance)  # Equation :eq:`probit-predictive`
+        return log_ndtr(z) - log_ndtr(-z)
+
+    def _sampled_log_odds(self, X: Floats) -> Floats:
+        """Average Ψ(f) over the draws, for the less likely class so that no digits are lost."""
+        draws, m = np.concatenate(self.draws_), len(self.relevance_)
+        log_odds = np.empty(len(X))
+        for rows, block in self._kernel_blocks(X):
+            for part in gen_batches(len(block), max(BLOCK_ENTRIES // len(draws), 1)):
+                scores = block[part] @ draws[:, :m].T + draws[:, m:].sum(axis=1)
+                side = np.sign(scores.mean(axis=1))
+                tail = ndtr(-side[:, None] * scores).mean(axis=1).clip(np.finfo(float).tiny)
+                log_odds[rows][part] = side * (np.log1p(-tail) - np.log(tail))
+        return log_odds

@@ -44,6 +44,9 @@ class SparseBayes(KernelMachine):
     def _dictionary(self, X: Floats, signs: Floats | None = None) -> Dictionary:
         return Dictionary(X, self._training_kernel(X), bool(self.fit_intercept), signs)
 
+    def _seed(self) -> int:
+        return check_random_state(self.random_state).randint(2**31 - 1)
+
     def _report(self, iteration: int, n_columns: int, log_evidence: float) -> None:
         if self.verbose:
             name, n_vectors = type(self).__name__, n_columns - self.fit_intercept
@@ -66,7 +69,7 @@ class SparseBayes(KernelMachine):
             max_iter=self.max_iter,
             max_vectors=self.max_vectors,
             exhaustive=self.exhaustive,
-            seed=check_random_state(self.random_state).randint(2**31 - 1),
+            seed=self._seed(),
             report=self._report,
         )
 

@@ -26,7 +26,7 @@ def test_rerunning_ep_finds_no_single_move_worth_making(seed):
     dictionary = Dictionary(X, Kernel(gamma=0.7), True, 2.0 * y - 1)
     scores = []
     solution = fit_ep(
-        dictionary, report=lambda _, m, evidence: scores.append(evidence - CHARGE * m)
+        dictionary, tol=0.01, report=lambda _, m, evidence: scores.append(evidence - CHARGE * m)
     )
     active, alpha = solution.active, solution.alpha
     assert solution.stopped_by is None and np.all(np.diff(scores) >= 0)

@@ -19,11 +19,13 @@ from sklearn.utils.estimator_checks import check_estimator
 from sbl import PCVM, RVC, RVR
 from sbl.models.smlr import SMLR
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+# Short chains keep these tests quick; their warning is tested with the PCVM's routes.
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore:The chains are too short")
 
 REGRESSORS = [RVR(), RVR(solver="top-down")]
 CLASSIFIERS = [RVC(), RVC(solver="top-down"), PCVM()]
 CLASSIFIERS += [SMLR(C=10)]
+CLASSIFIERS += [PCVM(inference="em"), PCVM(inference="ep"), PCVM(inference="mcmc", n_draws=80)]
 regressors = pytest.mark.parametrize("model", REGRESSORS, ids=repr)
 classifiers = pytest.mark.parametrize("model", CLASSIFIERS, ids=repr)
 machines = pytest.mark.parametrize("model", REGRESSORS + CLASSIFIERS, ids=repr)
