@@ -6,11 +6,13 @@ from sbl.models.linear import LeastSquaresRegressor, MAPRegressor
 from sbl.models.pcvm import PCVM
 from sbl.models.rvc import RVC
 from sbl.models.rvr import RVR
+from sbl.models.smlr import SMLR
 
 __all__ = [
     "PCVM",
     "RVC",
     "RVR",
+    "SMLR",
     "EvidenceRegressor",
     "GaussianBasis",
     "LeastSquaresRegressor",
