@@ -7,7 +7,7 @@ from sbl.book.studies.splits import split
 from sbl.book.studies.store import Row
 
 METHODS = ("pcvm", "pcvm-em", "rvm", "rvm-top-down", "smlr", "svm")
-SIZES = (250, 800, 2600, 8000, 26_000)
+SMALL, LARGE = (200, 650, 2000), (8000, 26_000)
 CAP_SECONDS = 90
 
 
@@ -30,7 +30,10 @@ def measure(rows: int, seed: int, method: str) -> Row:
 
 STUDY = Study(
     "adult",
-    grid(rows=SIZES, seed=range(3), method=METHODS),
+    # At the large sizes, only the two cheap methods are repeated.
+    grid(rows=SMALL, seed=range(3), method=METHODS)
+    + grid(rows=LARGE, seed=[0], method=METHODS)
+    + grid(rows=LARGE, seed=[1, 2], method=["pcvm", "rvm"]),
     measure,
     {"status": 0, "error": 0.01, "vectors": 0.25}
     | dict.fromkeys(["converged", "seconds", "megabytes"]),

@@ -63,7 +63,6 @@ def tune(method: str, data: Split) -> tuple[Any, Row]:
         cv=folds,
         refit=False,
         error_score="raise",
-        n_jobs=1,
     )
     seconds = timed_fit(search, data.X_train, data.y_train)["seconds"]
     best = dict(search.best_params_)
@@ -79,6 +78,7 @@ def tune(method: str, data: Split) -> tuple[Any, Row]:
 def measure(dataset: str, seed: int, method: str) -> Row:
     """Tune and fit one method on one split's training rows, and score it on the test rows."""
     data = split(dataset, seed)
+    row: Row
     if method in LEARNED:
         machine, gamma = method.split("-")
         model, row = classifier(machine, gamma=gamma), {"search_seconds": 0.0}
@@ -87,7 +87,7 @@ def measure(dataset: str, seed: int, method: str) -> Row:
     row |= timed_fit(model, data.X_train, data.y_train)
     row |= {"error": error(model, data), "vectors": vectors(model)}
     if method == "svm":  # Platt's probabilities, which its times leave out
-        model = CalibratedClassifierCV(model, cv=FOLDS, ensemble=False, n_jobs=1)
+        model = CalibratedClassifierCV(model, cv=FOLDS, ensemble=False)
         model.fit(data.X_train, data.y_train)
     return row | probability_scores(model, data)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -144,7 +144,8 @@ class Study:
 def _measure_one(
     measure: Callable[..., Row], run: Row, requires: tuple[str, ...]
 ) -> tuple[Row, dict[str, str]]:
-    with threadpool_limits(1):
+    # Nested joblib calls stay in this process, whose CPU time is the one that is measured.
+    with threadpool_limits(1), parallel_config("sequential"):
         return run | measure(**run), this_machine(*requires)
 
 

@@ -3,7 +3,7 @@ import sys
 from dataclasses import replace
 
 import pytest
-from joblib import parallel_config
+from joblib import effective_n_jobs, parallel_config
 from threadpoolctl import threadpool_info
 
 from sbl.book.studies import Study, grid
@@ -135,7 +135,8 @@ def test_a_missing_package_costs_no_row(study):
 
 def test_parallel_runs_use_one_thread_each_and_are_stored_in_order(study):
     def measure(method, width):
-        return {"error": max(pool["num_threads"] for pool in threadpool_info())}
+        threads = max(pool["num_threads"] for pool in threadpool_info())
+        return {"error": threads * effective_n_jobs(-1)}
 
     with parallel_config("loky", n_jobs=2, inner_max_num_threads=2):
         replace(study, measure=measure).run(RUNS[::-1])
