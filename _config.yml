@@ -30,8 +30,12 @@ sphinx:
     - sphinx_proof
     - sphinx-mathjax-offline
     - sbl.book.pages
+    - sbl.book.printed
   config:
     language: en
+    # A link to a name in sbl must resolve.
+    nitpicky: true
+    nitpick_ignore_regex: [["py:.*", "(?!sbl\\.).*"]]
     nb_render_plugin: sbl
     nb_render_markdown_format: myst
     nb_merge_streams: true
@@ -50,10 +54,22 @@ sphinx:
       navbar_persistent: []
     latex_show_urls: "no"
     latex_domain_indices: false
+    latex_use_xindy: false
     latex_elements:
       papersize: a4paper
       extraclassoptions: openany,oneside
       printindex: ""
+      makeindex: ""
+      fncychap: ""
       figure_align: H
-      fvset: \fvset{fontsize=\footnotesize}
+      fvset: \fvset{fontsize=\small}
+      pxunit: 0.62bp
       sphinxsetup: verbatimforcewraps
+      preamble: |
+        \setmonofont{DejaVuSansMono}[
+          Path=./, Extension=.ttf, BoldFont=*-Bold, ItalicFont=*-Oblique, Scale=0.86]
+        \setlength{\tymin}{42pt}
+        \AddToHook{env/tabulary/begin}{\small}
+        % The last page of the contents has already opened the bibliography's chapter.
+        \renewenvironment{sphinxthebibliography}[1]
+          {\renewcommand{\chapter}[2]{}\begin{thebibliography}{#1}}{\end{thebibliography}}

@@ -8,7 +8,12 @@ parts:
       - file: book/02-ridge-and-lasso
       - file: book/03-likelihood-and-prior
       - file: book/04-evidence-and-em
+      - file: book/05-variational-bayes
       - file: book/06-relevance-vector-machines
+  - caption: Sparse Bayesian classification
+    numbered: true
+    chapters:
+      - file: book/12-sparsity-and-generalisation
   - caption: Reference
     chapters:
       - file: book/notation
