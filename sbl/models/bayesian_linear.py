@@ -65,9 +65,15 @@ class BayesianLinearRegressor(LinearRegressor):
 
     @property
     def covariance_(self) -> Floats:
-        """The posterior covariance of `coef_`, of shape (n_features, n_features)."""
-        factor = self._covariance_factor(np.eye(self.n_features_in_))
-        return factor @ factor.T
+        """The posterior covariance of `coef_` and, last, of `intercept_` if one was fitted."""
+        rows = np.eye(self.n_features_in_)
+        if self._level_variance:
+            # The intercept is the level less the weighted column offsets.
+            rows = np.vstack([rows, -self._column_offsets])
+        factor = self._covariance_factor(rows)
+        covariance = factor @ factor.T
+        covariance[-1, -1] += self._level_variance
+        return covariance
 
 
 class EvidenceRegressor(BayesianLinearRegressor):
@@ -100,7 +106,7 @@ class EvidenceRegressor(BayesianLinearRegressor):
     log_evidence_ : float
         ln N(y | 0, σ²I + XXᵀ/α) without an intercept. With one it is
         ln N(y | mean(y), σ²I + ZZᵀ/α + var(y) 11ᵀ), where Z is X with its columns centred.
-    log_evidence_path_ : ndarray of shape (n_iter_,)
+    log_evidence_path_ : ndarray of shape (n_iterations,)
         Its value after each iteration.
     n_iter_ : int
     converged_ : bool
@@ -153,7 +159,7 @@ class VariationalRegressor(BayesianLinearRegressor):
         q(α) and q(τ).
     lower_bound_ : float
         The lower bound on ln p(y), with every constant.
-    lower_bound_path_ : ndarray of shape (n_iter_,)
+    lower_bound_path_ : ndarray of shape (n_iterations,)
         Its value after each iteration.
     n_iter_ : int
     converged_ : bool

@@ -61,7 +61,10 @@ def test_posterior_and_prediction_match_the_dense_inverse(model, X, y, fit_inter
     _, _, mean, covariance = dense_posterior(fitted, X, y)
     weights = slice(int(fit_intercept), None)
     assert_allclose(fitted.coef_, mean[weights], atol=1e-8)
-    assert_allclose(fitted.covariance_, covariance[weights, weights], atol=1e-8)
+    reported = np.eye(len(mean))[weights]
+    if fit_intercept:
+        reported = np.vstack([reported, np.r_[1, -X.mean(axis=0)]])
+    assert_allclose(fitted.covariance_, reported @ covariance @ reported.T, atol=1e-8)
 
     new = np.random.default_rng(2).normal(size=(5, X.shape[1]))
     rows = np.column_stack([np.ones(5), new - X.mean(axis=0)]) if fit_intercept else new
