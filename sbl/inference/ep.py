@@ -5,6 +5,7 @@ weights: a row's likelihood Ψ(u) sees its margin, and a wall's step sees one we
 replaced by a Gaussian *site*, exp(−precision u²/2 + shift u).
 """
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -12,12 +13,15 @@ from itertools import islice
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.special import log_ndtr
+from sklearn.exceptions import ConvergenceWarning
 
 from sbl.arrays import Floats, Mask
 from sbl.theory import truncated_moments
 
 # All sites move at once, so each goes only part of the way, lest similar rows overshoot together.
-DAMPING = 0.6
+# On separable classes they still can: the share is halved when an update undoes the last one, and
+# then recovers by a factor each sweep.
+DAMPING, RECOVERY = 0.6, 1.25
 # A row of zeros has no variance at all; this keeps its cavity defined.
 LEAST_VARIANCE = 1e-100
 
@@ -26,8 +30,8 @@ LEAST_VARIANCE = 1e-100
 class Approximation:
     """EP's Gaussian over the weights, and the sites that make it: the rows', then the walls'.
 
-    ``mismatch`` is the largest gap between a site's tilted and current mean or standard
-    deviation, in standard deviations. It is zero at a fixed point.
+    ``mismatch`` is how far a full update of all sites would move the mean, in standard deviations,
+    or the precision, as a share of itself: whichever is more. It is zero at a fixed point.
     """
 
     mean: Floats
@@ -48,7 +52,6 @@ def sweeps(
     alpha: Floats,
     walled: Mask,
     sites: tuple[Floats, Floats] | None = None,
-    damping: float = DAMPING,
 ) -> Iterator[Approximation]:
     """Yield the starting approximation, then the one after each parallel update of all sites.
 
@@ -64,13 +67,12 @@ def sweeps(
         Which weights must not be negative.
     sites : (precision, shift), optional
         Where to start. By default every site is flat.
-    damping : float
-        The share of each update that is taken.
     """
     directions = np.vstack([signed_design, np.eye(len(alpha))[walled]])
     blur = np.repeat([1.0, 0.0], [len(signed_design), walled.sum()])
     precision, shift = sites or (np.zeros_like(blur), np.zeros_like(blur))
     prior_constant = np.log(alpha).sum() / 2 + walled.sum() * np.log(2)
+    share, last_stiffening = DAMPING, np.zeros_like(blur)
     while True:
         factor = cholesky(np.diag(alpha) + (directions.T * precision) @ directions, lower=True)
         root = solve_triangular(factor, np.eye(len(alpha)), lower=True).T
@@ -87,22 +89,26 @@ def sweeps(
         true_mass = log_ndtr(cavity_mean / np.sqrt(cavity_variance + blur))
         site_mass = (np.log(kept) + shift * mean + cavity_mean * (shift - precision * mean)) / 2
         gaussian_mass = prior_constant - np.log(np.diag(factor)).sum() + centre @ centre / 2
-        sd = np.sqrt(variance)
-        gaps = np.maximum(abs(tilted_mean - mean), abs(np.sqrt(tilted_variance) - sd)) / sd
+
+        matched_precision = np.maximum(1 / tilted_variance - 1 / cavity_variance, 0)
+        matched_shift = matched_precision * tilted_mean
+        matched_shift += (tilted_mean - cavity_mean) / cavity_variance
+        precision_step, shift_step = matched_precision - precision, matched_shift - shift
+        stiffening = precision_step * variance
+        push = (shift_step - precision_step * mean) @ whitened
         yield Approximation(
             mean=root @ centre,
             root=root,
             log_evidence=float(gaussian_mass + np.sum(true_mass - site_mass)),
             site_precision=precision,
             site_shift=shift,
-            mismatch=float(gaps.max(initial=0)),
+            mismatch=float(max(abs(stiffening).sum(), np.linalg.norm(push))),
         )
 
-        matched_precision = np.maximum(1 / tilted_variance - 1 / cavity_variance, 0)
-        matched_shift = matched_precision * tilted_mean
-        matched_shift += (tilted_mean - cavity_mean) / cavity_variance
-        precision = precision + damping * (matched_precision - precision)
-        shift = shift + damping * (matched_shift - shift)
+        swung_back = stiffening @ last_stiffening < 0
+        share = share / 2 if swung_back else min(share * RECOVERY, DAMPING)
+        precision, shift = precision + share * precision_step, shift + share * shift_step
+        last_stiffening = stiffening
 
 
 def expectation_propagation(
@@ -111,10 +117,13 @@ def expectation_propagation(
     walled: Mask,
     sites: tuple[Floats, Floats] | None = None,
     tol: float = 1e-4,
-    max_sweeps: int = 200,
+    max_sweeps: int = 1000,
 ) -> Approximation:
-    """Run :func:`sweeps` until the mismatch is below ``tol``, or ``max_sweeps`` have been made."""
+    """Run :func:`sweeps` until the mismatch is below ``tol``, or warn after ``max_sweeps``."""
     for approximation in islice(sweeps(signed_design, alpha, walled, sites), max_sweeps + 1):
         if approximation.mismatch < tol:
             break
+    else:
+        message = f"EP's sites had not settled after {max_sweeps} sweeps. Try inference='laplace'."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return approximation

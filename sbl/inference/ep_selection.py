@@ -23,7 +23,7 @@ from sbl.theory import rho, truncated_moments
 BLOCK = 256  # candidate columns built at a time, which bounds the memory
 SHORTLIST = 64  # candidates that compete between two runs of EP
 MAX_MOVES = 64  # between two runs of EP; halved whenever the frozen sites mislead
-SEARCH_MISMATCH = 3e-3  # the evidence is stationary in the sites, so its error is far smaller
+SEARCH_MISMATCH = 0.02  # the evidence is stationary in the sites, so its error is far smaller
 NEWTON_STEPS = 4  # enough for ten digits of the best precision when q² ≥ s
 
 

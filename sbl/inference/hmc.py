@@ -66,6 +66,20 @@ def drift(
     return weights, velocity, left == 0
 
 
+def scattered_starts(log_density: LogDensity, mean: Floats, noise: Floats, walled: Mask) -> Floats:
+    """Return ``mean + noise``, folded inside the walls, with improbable points drawn back in.
+
+    On separable classes a Gaussian spills over cliffs of the posterior, on which a chain would
+    reject every path and never move.
+    """
+    centre = np.where(walled, abs(mean), mean)
+    weights = np.where(walled, abs(centre + noise), centre + noise)
+    lowest = log_density(centre[None])[0] - len(mean) - 1  # twice a Gaussian draw's usual fall
+    while np.any(low := log_density(weights)[0] < lowest):
+        weights[low] = (weights[low] + centre) / 2
+    return weights
+
+
 def sample(
     log_density: LogDensity,
     mean: Floats,
@@ -102,8 +116,8 @@ def sample(
     def kinetic_energy(velocity: Floats) -> Floats:
         return np.sum((velocity @ whiten.T) ** 2, axis=1) / 2
 
-    weights = mean + rng.standard_normal((chains, len(mean))) @ root.T
-    weights = np.where(walled, abs(weights), weights)
+    noise = rng.standard_normal((chains, len(mean))) @ root.T
+    weights = scattered_starts(log_density, mean, noise, walled)
     height, gradient = log_density(weights)
     step = DURATION / 4
     history = np.empty((chains, warm_up + draws, len(mean)))

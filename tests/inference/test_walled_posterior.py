@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import integrate, signal, special, stats
+from sklearn.exceptions import ConvergenceWarning
 
 from sbl.inference.diagnostics import effective_sample_size, r_hat
 from sbl.inference.ep import expectation_propagation
@@ -40,6 +41,30 @@ def test_ep_agrees_with_quadrature(seed, walled):
     assert fit.log_evidence == pytest.approx(evidence, abs=0.02)
     np.testing.assert_allclose((fit.mean - mean) / sd, 0, atol=0.02)
     np.testing.assert_allclose((fit.covariance - covariance) / np.outer(sd, sd), 0, atol=0.06)
+
+
+@pytest.mark.parametrize("n_rows", [100, 5000])
+@pytest.mark.parametrize("alpha", [1e-2, 1e-8])
+def test_ep_converges_when_many_like_rows_are_all_right(n_rows, alpha):
+    w = np.linspace(0, 8 / np.sqrt(alpha), 100_001)
+    mean = np.average(w, weights=np.exp(n_rows * special.log_ndtr(w) - alpha * w**2 / 2))
+    fit = expectation_propagation(np.ones((n_rows, 1)), np.array([alpha]), np.array([True]))
+    assert fit.mismatch < 1e-4
+    assert fit.mean[0] == pytest.approx(mean, rel=0.25)  # a Gaussian is a poor fit to this shape
+
+
+def test_ep_warns_when_it_is_cut_short():
+    with pytest.warns(ConvergenceWarning, match="2 sweeps"):
+        expectation_propagation(*problem(0, 20, 2), np.array([True, True]), max_sweeps=2)
+
+
+def test_no_chain_starts_over_a_cliff():
+    signed = np.tile([[1.0, -1.0], [-0.7, 1.0]], (30, 1))  # allows only a thin wedge
+    alpha, walled = np.full(2, 1e-4), np.array([True, True])
+    fit = expectation_propagation(signed, alpha, walled)
+    rng = np.random.default_rng(0)
+    draws = sample(probit_posterior(signed, alpha), fit.mean, fit.covariance, walled, rng, 50, 200)
+    assert np.all(np.ptp(draws, axis=1) > 0)
 
 
 def test_ep_returns_the_half_gaussian_prior_when_the_rows_say_nothing():
