@@ -47,7 +47,10 @@ sphinx:
     numfig_format: {figure: Figure %s}
     autodoc_typehints: none
     autodoc_member_order: bysource
-    napoleon_use_ivar: true
+    # Both keep a name as it is written: with its trailing underscore, and in its group.
+    napoleon_custom_sections: [[Attributes, params_style]]
+    napoleon_use_param: false
+    toc_object_entries_show_parents: hide
     napoleon_use_rtype: false
     html_context: {default_mode: auto}
     html_theme_options:

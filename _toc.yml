@@ -1,7 +1,7 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Linear models for regression
+  - caption: "Part I: Linear models for regression"
     numbered: true
     chapters:
       - file: book/01-least-squares
@@ -10,9 +10,10 @@ parts:
       - file: book/04-evidence-and-em
       - file: book/05-variational-bayes
       - file: book/06-relevance-vector-machines
-  - caption: Sparse Bayesian classification
+  - caption: "Part II: Sparse Bayesian classification"
     numbered: true
     chapters:
+      - file: book/10-laplace-ep-mcmc
       - file: book/12-sparsity-and-generalisation
   - caption: Reference
     chapters:

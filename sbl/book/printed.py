@@ -46,7 +46,8 @@ def _shape_front_page(doctree: nodes.document) -> None:
     page.insert(1, _tex(r"\chapter*{Preface}"))
     for toctree in list(doctree.findall(addnodes.toctree)):
         opening = r"\part" if toctree["numbered"] else r"\appendix\part"
-        toctree.parent.insert(0, _tex(f"{opening}{{{toctree['caption']}}}"))
+        name = toctree["caption"].split(": ")[-1]  # TeX writes "Part I" by itself.
+        toctree.parent.insert(0, _tex(f"{opening}{{{name}}}"))
         toctree["caption"] = None
 
 
