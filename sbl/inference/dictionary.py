@@ -10,6 +10,9 @@ from sbl.kernels import Kernel, exp_in_place, rbf_factors
 # The bias is never pruned, so that predictions always carry its uncertainty. Its precision is
 # learned like any other, up to this value (regression targets arrive with unit variance).
 MAX_BIAS_PRECISION = 10.0
+# Fits to fewer rows than this take no shortcuts, which would save little there and would let the
+# result depend on how BLAS rounds.
+MANY_ROWS = 1000
 
 
 class Dictionary:
@@ -30,16 +33,21 @@ class Dictionary:
         self.X = X
         self.kernel = kernel
         self.n_rows = len(X)
+        self.is_signed = signs is not None
         #: The bias column's index as an array: ``[N]``, or empty.
         self.bias: Indices = np.arange(self.n_rows, self.n_rows + fit_intercept)
         #: (N + 1,) the factor on each column, and whether its weight must be non-negative.
         self.signs: Floats = np.append(np.ones(self.n_rows) if signs is None else signs, 1.0)
-        self.constrained: Mask = np.append(np.full(self.n_rows, signs is not None), False)
+        self.constrained: Mask = np.append(np.full(self.n_rows, self.is_signed), False)
 
     @cached_property
     def candidates(self) -> Indices:
         """The kernel columns worth trying: the first of each set of repeated rows."""
-        rows = np.ascontiguousarray(np.column_stack([self.X, self.signs[:-1]]))
+        return self.first_of_each(self.X)
+
+    def first_of_each(self, descriptions: Floats) -> Indices:
+        """The first of each set of columns that have the same description (N, any) and sign."""
+        rows = np.ascontiguousarray(np.column_stack([descriptions, self.signs[:-1]]))
         keys = rows.view(np.dtype((np.void, rows[0].nbytes))).ravel()
         return np.sort(np.unique(keys, return_index=True)[1])
 
@@ -58,12 +66,12 @@ class Dictionary:
             return self.X[np.ix_(np.arange(self.n_rows)[rows], centres)].T
         return self.kernel(self.X[rows], self.X[centres]).T
 
-    def columns(self, indices: Indices) -> Floats:
-        """The design matrix Φ made of the given columns, shape (N, len(indices))."""
+    def columns(self, indices: Indices, rows: Indices | slice = slice(None)) -> Floats:
+        """The design matrix Φ made of the given columns, shape (rows, len(indices))."""
         if len(indices) == 0:
-            return np.empty((self.n_rows, 0))
-        block = self.kernel_block(np.minimum(indices, self.n_rows - 1))
+            return np.empty((self.n_rows, 0))[rows]
+        block = self.kernel_block(np.minimum(indices, self.n_rows - 1), rows)
         block[indices == self.n_rows] = 1.0
-        if self.constrained[0]:
+        if self.is_signed:
             block *= self.signs[indices, None]
         return block.T

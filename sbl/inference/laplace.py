@@ -25,6 +25,7 @@ class Posterior:
     scores: Floats  # (N,) Φ @ mean
     slope: Floats  # (N,) derivative of the log likelihood in the scores
     curvature: Floats  # (N,) the diagonal of B
+    gradient: Floats  # (M,) of the log posterior, which is zero at the exact mode
     gram: Floats  # (M, M) ΦᵀBΦ
     cholesky: Floats  # (M, M) lower factor of Σ⁻¹
     log_evidence: float
@@ -32,7 +33,7 @@ class Posterior:
     @cached_property
     def whitener(self) -> Floats:
         """The lower triangular W for which Σ = WᵀW."""
-        return lapack.dtrtri(self.cholesky, lower=True)[0] if len(self.mean) else self.cholesky
+        return inverse_factor(self.cholesky)
 
     @cached_property
     def covariance(self) -> Floats:
@@ -42,7 +43,12 @@ class Posterior:
     @property
     def determined(self) -> Floats:
         """gᵢ = 1 − αᵢΣᵢᵢ: how far the data, and not the prior, fix each weight."""
-        return 1 - self.alpha * np.vecdot(self.whitener, self.whitener, axis=0)
+        return 1 - self.alpha * np.vecdot(self.whitener.T, self.whitener.T)
+
+
+def inverse_factor(cholesky: Floats) -> Floats:
+    """The inverse of a lower triangular matrix, which may be empty."""
+    return lapack.dtrtri(cholesky, lower=True)[0] if len(cholesky) else cholesky
 
 
 def precision_floor(design: Floats, likelihood: Likelihood) -> Floats:
@@ -90,9 +96,9 @@ def find_posterior(
         if gram is None or not quadratic:
             gram = weighted_gram(design, curvature)
         cholesky = np.linalg.cholesky(gram + np.diag(alpha))
+        gradient = slope @ design - alpha * weights
         if len(alpha) == 0 or steps_left == 0:
             break
-        gradient = slope @ design - alpha * weights
         step = lapack.dpotrs(cholesky, gradient, lower=True)[0]
         if gradient @ step < 2 * tol:
             break
@@ -109,4 +115,6 @@ def find_posterior(
 
     assert gram is not None
     log_evidence = height + 0.5 * np.log(alpha).sum() - np.log(cholesky.diagonal()).sum()
-    return Posterior(alpha, weights, scores, slope, curvature, gram, cholesky, float(log_evidence))
+    return Posterior(
+        alpha, weights, scores, slope, curvature, gradient, gram, cholesky, float(log_evidence)
+    )

@@ -1,33 +1,173 @@
-"""Fast sequential evidence maximisation."""
+"""Sequential evidence maximisation, in rounds of many moves: the default solver.
+
+A round freezes B and the noise, screens a block of candidates, moves greedily among the best of
+them and the model's own columns, and only then goes back to the rows. No N × N matrix is formed.
+"""
 
 import numpy as np
 
+from sbl.arrays import Floats
 from sbl.inference.active_set import ActiveSet, settle
+from sbl.inference.candidates import Candidates
 from sbl.inference.dictionary import Dictionary
-from sbl.inference.likelihoods import Likelihood
+from sbl.inference.frozen import freeze
+from sbl.inference.likelihoods import Bernoulli, Gaussian, Likelihood
 from sbl.inference.moves import top
 from sbl.inference.screening import Screen
 from sbl.inference.solution import Report, Solution, silent
 from sbl.inference.working_set import WorkingSet
-import os
 
-E = lambda k, v: float(os.environ.get(k, v))
-FINE, BLOCK, SHORT, MOVES, NT, DROP = (
-    E("FINE", 0.2),
-    int(E("BLOCK", 256)),
-    int(E("SHORT", 16)),
-    E("MOVES", 1),
-    E("NT", 1e-3),
-    E("DROP", 1),
-)
-STATS = {}
+BLOCK = 256  # candidates screened at once, or two for each column if that is more: half a round
+SHORTLIST = 32  # candidates that join the working set, and one more for every two in the model
+GROUP = 48  # columns in a group move: enough to span the polynomials of degree 8 in two dimensions
+# Moves in a working set are cheap, so it takes all that gain this share of `tol`. Finer ones pay
+# only in regression, where a gain is exact.
+POLISH = {Gaussian: 0.05, Bernoulli: 0.2}
+MOVES_PER_COLUMN = 2  # by then the frozen B is stale, and fresh candidates pay better
+MAX_FALL = 1.0  # nats. A round that loses more went further than a frozen B can be trusted.
+MIN_ESCAPE = 2.0  # nats. A group that gains less has found no new ground.
+OPTIMISM, FADING = 8.0, 1.2  # the first divisor of the noise variance, and its fall each round
+GROWTH = 5  # columns. A round that adds fewer ends the optimism.
+LARGE = 5000  # candidates, beyond which a pass over them all is not worth its N² kernel values
+PATIENCE = 3  # there, the search ends after this many barren blocks, or rounds that together gain
+LITTLE = 3e-3  # fewer nats than this for each row that is still in doubt
+
+
+class Search:
+    """The state of a fit between rounds."""
+
+    def __init__(
+        self,
+        dictionary: Dictionary,
+        model: ActiveSet,
+        candidates: Candidates,
+        tol: float,
+        max_vectors: int,
+    ) -> None:
+        self.dictionary = dictionary
+        self.model = model
+        self.tol = tol
+        self.fine_tol = POLISH[type(model.likelihood)] * tol
+        self.max_columns = max_vectors + len(dictionary.bias)
+        self.candidates = candidates
+        self.thresholds = np.full(dictionary.n_rows + 1, tol)  # the gain that each column must show
+        self.max_moves = np.inf
+        self.optimism = 1.0
+        self.records = [model.posterior.log_evidence]  # the highest evidence after each round
+
+    @property
+    def room(self) -> int:
+        """How many more columns the model may take."""
+        return self.max_columns - len(self.model.indices)
+
+    def find_working_set(self, max_blocks: int | None) -> WorkingSet | None:
+        """Screen block after block until some move is worth making."""
+        model, thresholds = self.model, self.thresholds
+        frozen = freeze(model)
+        screen = Screen(self.dictionary, frozen)
+        size = max(BLOCK, 2 * len(model.indices))
+        queue = self.candidates.queue(model, n_carried=size // 4)
+        for first in range(0, max(len(queue), 1), size)[:max_blocks]:
+            block = np.sort(queue[first : first + size])
+            ratios = screen.ratios(block) if len(block) else np.empty(0)
+            worthwhile = entry_gains(ratios) > thresholds[block]
+            promise = np.where(worthwhile, ratios, ratios * self.tol / thresholds[block])
+            self.candidates.promise[block] = promise
+            if first == 0 or worthwhile.any():  # the first block also tries the model's own columns
+                shortlist = np.sort(block[top(promise, SHORTLIST + len(model.indices) // 2)])
+                working = WorkingSet(self.dictionary, frozen, shortlist)
+                _, gains = working.best_moves(may_add=self.room > 0)
+                if np.any(gains > thresholds[working.indices]):
+                    return working
+        return None
+
+    def grow(self, working: WorkingSet) -> None:
+        """An early round of regression, which takes the noise to be lower than it looks.
+
+        A small model mistakes the signal that it has yet to explain for noise, and then turns away
+        the columns that would explain it. The optimism fades, and ends with the growth.
+        """
+        self.polish(working)
+        growing = working.inside.sum() >= len(self.model.indices) + GROWTH
+        self.optimism = max(self.optimism / FADING, 1) if growing else 1
+        self.accept(working.thaw(self.tol, self.optimism))
+
+    def climb(self, working: WorkingSet) -> None:
+        """Move greedily, and keep the result unless the true evidence falls well short.
+
+        A gain is a forecast, because a move shifts the mode and with it B. Moves can therefore
+        undo each other for ever. Whenever a round sets no record, the columns that it moved must
+        show twice the gain next time, which ends every cycle.
+        """
+        before = working.variance.copy()
+        thresholds = self.thresholds[working.indices]
+        floors = np.where(thresholds > self.tol, thresholds, self.fine_tol)
+        max_moves = int(min(self.max_moves, MOVES_PER_COLUMN * len(before)))
+        forecast = working.climb(floors, max_moves, self.max_columns)
+        moved = working.thaw(self.tol)
+        evidence = moved.posterior.log_evidence
+        overshot = evidence < self.model.posterior.log_evidence - MAX_FALL
+        if overshot and max_moves > 1:
+            self.max_moves = max(min(working.n_moves, max_moves) // 4, 1)
+            return
+        if evidence < self.records[-1] + self.fine_tol:
+            raised = 2 * np.maximum(thresholds, forecast / working.n_moves)
+            self.thresholds[working.indices] = np.where(
+                working.variance != before, raised, thresholds
+            )
+        if not overshot:
+            self.max_moves *= 2
+            self.accept(moved)
+
+    def escape(self) -> bool:
+        """Try what no single move can do, and say whether it raised the evidence.
+
+        Under a wide kernel the columns are nearly equal, and only their differences are of use.
+        One column alone then gains nothing where a group that enters together gains much. In
+        regression this also updates the noise, and any optimism that is left is dropped first.
+        """
+        group = self.candidates.sample(self.model, min(GROUP, max(self.room, 0)))
+        working = WorkingSet(self.dictionary, freeze(self.model), group)
+        needed = self.tol
+        if self.optimism == 1 and working.add_group(self.tol):
+            needed = max(needed, MIN_ESCAPE)
+            self.polish(working)
+        moved = working.thaw(self.tol)
+        if self.optimism == 1 and moved.posterior.log_evidence < self.records[-1] + needed:
+            return False
+        self.optimism = 1
+        self.thresholds[:] = self.tol
+        self.accept(moved)
+        return True
+
+    def polish(self, working: WorkingSet) -> None:
+        """Move greedily, with no column held back."""
+        floors = np.full(len(working.indices), self.fine_tol)
+        working.climb(floors, MOVES_PER_COLUMN * len(floors), self.max_columns)
+
+    def accept(self, model: ActiveSet) -> None:
+        """Make `model` the present one."""
+        self.model = model
+        self.records.append(max(self.records[-1], model.posterior.log_evidence))
+
+    def has_levelled_off(self) -> bool:
+        """Whether the last few rounds gained little. A row counts by its share of the largest B."""
+        in_doubt = self.model.posterior.curvature.sum() / self.model.likelihood.max_curvature
+        recent = self.records[-PATIENCE - 1 :]
+        return len(recent) > PATIENCE and recent[-1] - recent[0] < LITTLE * in_doubt
+
+
+def entry_gains(ratios: Floats) -> Floats:
+    """What a new column gains at its best precision, given its Q²/S."""
+    ratios = np.maximum(ratios, 1)
+    return 0.5 * (ratios - 1 - np.log(ratios))
 
 
 def fit_sequential(
     dictionary: Dictionary,
     likelihood: Likelihood,
     *,
-    tol: float = 0.05,
+    tol: float = 0.1,
     max_iter: int = 1000,
     max_vectors: int = 1000,
     exhaustive: bool = False,
@@ -35,114 +175,43 @@ def fit_sequential(
     start: Solution | None = None,
     report: Report = silent,
 ) -> Solution:
+    """Grow a model from the bias alone, or from `start`, until no move gains `tol` nats.
+
+    The other parameters are those of :class:`sbl.RVR`.
+    """
     if start is None:
         model = settle(dictionary, likelihood, dictionary.bias, np.ones(len(dictionary.bias)))
     else:
         model = settle(dictionary, likelihood, start.active, start.alpha, start.mean)
-    pool = np.random.default_rng(seed).permutation(dictionary.candidates)
-    N = dictionary.n_rows
-    promise = np.full(N + 1, np.inf)
-    thresholds = np.full(N + 1, tol)
-    single = dictionary.kernel.function == "rbf" and N >= 1000
-    carried = pool[:0]
-    position = 0
-    stopped_by = "max_iter"
-    best = model.posterior.log_evidence
-    trust = 1e9
-    history = []
-    STATS.update(seen=0, moves=0, undone=0, fell=0)
-    large = not exhaustive and N > 5000
+    candidates = Candidates(dictionary, seed, exhaustive)
+    search = Search(dictionary, model, candidates, tol, max_vectors)
+    if start is None and isinstance(likelihood, Gaussian) and likelihood.learn_noise:
+        search.optimism = OPTIMISM
+    large = not exhaustive and len(candidates.pool) > LARGE
+
+    stopped_by: str | None = "max_iter"
     for n_iter in range(1, max_iter + 1):
-        m = len(model.indices)
-        report(n_iter, m, model.posterior.log_evidence)
-        room = max_vectors + len(dictionary.bias) - m
-        screen = Screen(dictionary, model, single)
-        size = max(BLOCK, 2 * m)
-        outside = np.ones(N + 1, bool)
-        outside[model.indices] = False
-        queue = np.roll(pool, -position)
-        queue = queue[outside[queue]]
-        if np.isfinite(promise[queue]).all():
-            queue = queue[top(promise[queue], len(queue))]
+        report(n_iter, len(search.model.indices), search.model.posterior.log_evidence)
+        if (large or search.room <= 0) and search.has_levelled_off():
+            working = None
         else:
-            first = carried[outside[carried]]
-            outside[first] = False
-            queue = np.append(first, queue[outside[queue]])
-        if large:
-            queue = queue[: 4 * size]
-        found = False
-        shortlist = queue[:0]
-        for s0 in range(0, len(queue), size):
-            block = queue[s0 : s0 + size]
-            ratios = screen.ratios(block)
-            STATS["seen"] += len(block)
-            position += int(np.isinf(promise[block]).sum())
-            promise[block] = ratios
-            z = np.maximum(ratios, 1)
-            gains = 0.5 * (z - 1 - np.log(z))
-            hopeful = (gains > thresholds[block]).any()
-            if s0 and not hopeful:
-                continue
-            order = top(
-                ratios / np.maximum(1, (thresholds[block] > gains) * thresholds[block] / tol),
-                size // 4,
-            )
-            carried = block[order]
-            shortlist = carried[: SHORT + m // 2]
-            working = WorkingSet(dictionary, model, shortlist)
-            th = thresholds[working.indices]
-            if (working.gains(room)[1] > th).any():
-                found = True
-                break
-        single = screen.single
-        if not found:
-            if likelihood.noise_variance is not None:
-                moved = (
-                    WorkingSet(dictionary, model, queue[:0]).settled(NT * tol)
-                    if m
-                    else settle(
-                        dictionary,
-                        model.likelihood.reestimated(model.posterior.scores, 0),
-                        model.indices,
-                        model.posterior.alpha,
-                    )
-                )
-                if moved.posterior.log_evidence > model.posterior.log_evidence + tol:
-                    model = moved
-                    continue
-            stopped_by = None if room > 0 else "max_vectors"
+            working = search.find_working_set(PATIENCE if large else None)
+        if working is not None and search.optimism > 1:
+            search.grow(working)
+        elif working is not None:
+            search.climb(working)
+        elif not search.escape():
+            stopped_by = None if search.room > 0 else "max_vectors"
             break
-        before = working.variance.copy()
-        gain, n_moves = working.improve(
-            np.where(th > tol, th, FINE * tol), min(trust, MOVES * 2 * len(th)), room
-        )
-        STATS["moves"] += n_moves
-        moved = working.settled(NT * tol)
-        evidence = moved.posterior.log_evidence
-        if evidence < model.posterior.log_evidence - DROP:
-            STATS["undone"] += 1
-            trust = max(n_moves // 4, 1)
-            if n_moves <= 2 or trust == 1:
-                changed = working.indices[working.variance != before]
-                thresholds[changed] *= 4
-            continue
-        trust = min(2 * trust, 1e9)
-        if evidence < best + FINE * tol:
-            STATS["fell"] += 1
-            thresholds[working.indices[working.variance != before]] *= 1.5
-        best = max(best, evidence)
-        model = moved
-        history.append(best)
-        if large and len(history) > 4 and best - history[-5] < 1e-4 * N:
-            stopped_by = None
-            break
-    model = settle(
+
+    model = search.model
+    posterior = model.posterior
+    return settle(
         dictionary,
         model.likelihood,
         model.indices,
-        model.posterior.alpha,
-        model.posterior.mean,
+        posterior.alpha,
+        posterior.mean,
         design=model.design,
-        gram=model.posterior.gram,
-    )
-    return model.solution(n_iter, stopped_by)
+        gram=posterior.gram,
+    ).solution(n_iter, stopped_by)

@@ -1,121 +1,149 @@
 """Greedy moves among a few columns, at a cost that does not depend on the number of rows."""
 
 import numpy as np
-from scipy.linalg import blas
 
 from sbl.arrays import Floats, Indices
 from sbl.inference.active_set import ActiveSet, settle
 from sbl.inference.dictionary import MAX_BIAS_PRECISION, Dictionary
+from sbl.inference.frozen import Frozen
 from sbl.inference.laplace import precision_floor
-from sbl.inference.moves import best_moves, first_best
+from sbl.inference.likelihoods import Gaussian
+from sbl.inference.moves import best_group_move, best_moves, first_best
+from sbl.inference.sweep import SweepTable
+
+
+def swept_table(frozen: Frozen, cross: Floats, gram: Floats, slopes: Floats) -> SweepTable:
+    """The table for a model Φ and new columns K, from ΦᵀBK, KᵀBK and Kᵀ(slope)."""
+    covariance = frozen.whitener.T @ frozen.whitener
+    whitened = frozen.whitener @ cross
+    regression = frozen.whitener.T @ whitened
+    matrix = symmetric(-covariance, regression, gram - whitened.T @ whitened)
+    # The terms in the gradient take the Newton step that was still due.
+    weights = frozen.model.posterior.mean + covariance @ frozen.gradient
+    return SweepTable(matrix, np.append(weights, slopes - frozen.gradient @ regression))
+
+
+def symmetric(upper_left: Floats, upper_right: Floats, lower_right: Floats) -> Floats:
+    """The symmetric matrix with these three blocks."""
+    return np.vstack(
+        [np.hstack([upper_left, upper_right]), np.hstack([upper_right.T, lower_right])]
+    )
 
 
 class WorkingSet:
-    def __init__(self, dictionary: Dictionary, model: ActiveSet, shortlist: Indices) -> None:
-        self.dictionary, self.model = dictionary, model
-        posterior = model.posterior
-        self.indices = np.append(model.indices, shortlist)
-        self.new = new = dictionary.columns(shortlist)
-        weighted = new * posterior.curvature[:, None]
-        self.cross = cross = model.design.T @ weighted
-        self.gram = new.T @ weighted
-        m, k = cross.shape
-        whitened = posterior.whitener @ cross
-        table = np.empty((m + k, m + k + 1), order="F")
-        table[:m, :m] = -posterior.covariance
-        table[:m, m:-1] = posterior.whitener.T @ whitened
-        table[m:, :m] = table[:m, m:-1].T
-        table[m:, m:-1] = self.gram - whitened.T @ whitened
-        step = posterior.whitener @ (
-            posterior.slope @ model.design - posterior.alpha * posterior.mean
-        )
-        table[:m, -1] = posterior.mean + step @ posterior.whitener
-        table[m:, -1] = posterior.slope @ new - step @ whitened
-        self.table = table
-        self.alpha = np.append(posterior.alpha, np.zeros(k))
-        self.scale = np.append(posterior.alpha, np.ones(k))
-        self.variance = np.append(1 / posterior.alpha, np.zeros(k))
-        self.least_variance = (self.indices == dictionary.n_rows) / MAX_BIAS_PRECISION
-        self.most_variance = 1 / np.append(
-            precision_floor(model.design, model.likelihood), precision_floor(new, model.likelihood)
-        )
-        self.constrained = dictionary.constrained[self.indices]
+    """The columns of a `frozen` model, and a `shortlist` of others."""
 
-    def move(self, i: int, variance: float) -> None:
-        table = self.table
-        row = table[i].copy()
-        pivot = row[i]
+    def __init__(self, dictionary: Dictionary, frozen: Frozen, shortlist: Indices) -> None:
+        self.dictionary = dictionary
+        self.model = model = frozen.model
+        self.indices = np.append(model.indices, shortlist)
+        self.constrained = dictionary.constrained[self.indices]
+        self.n_moves = 0
+
+        posterior = model.posterior
+        new = dictionary.columns(shortlist, frozen.rows)
+        weighted = new * frozen.curvature[:, None]
+        self.cross = frozen.design.T @ weighted
+        self.gram = new.T @ weighted
+        self.table = swept_table(frozen, self.cross, self.gram, frozen.slope @ new)
+
+        # A column outside the model has a prior variance of zero, and zero stands for its α too.
+        self.alpha = np.append(posterior.alpha, np.zeros(len(shortlist)))
+        self.variance = np.append(1 / posterior.alpha, np.zeros(len(shortlist)))
+        self.inside = self.variance > 0
+        self.scale = np.append(posterior.alpha, np.ones(len(shortlist)))  # α inside, 1 outside
+        floors = [precision_floor(each, model.likelihood) for each in (model.design, new)]
+        self.floor = np.concatenate(floors)
+        self.least_variance = (self.indices == dictionary.n_rows) / MAX_BIAS_PRECISION
+        # The bounds on each column's next change of variance.
+        self.least = self.least_variance - self.variance
+        self.most = 1 / self.floor - self.variance
+
+    def best_moves(self, may_add: bool) -> tuple[Floats, Floats]:
+        """Each column's best change of prior variance, and its gain.
+
+        Outside the model S and Q stand in the table. Inside it S = α − α²Σᵢᵢ and Q = αw. A column
+        whose S is below its precision floor stays out: to rounding, the model already spans it.
+        """
+        S = self.alpha + self.scale * self.scale * self.table.diagonal
+        Q = self.scale * self.table.border
+        most = self.most * (self.inside | (self.floor < S) if may_add else self.inside)
+        if self.dictionary.is_signed:
+            most = np.where(Q * self.constrained < 0, self.least, most)
+        return best_moves(S, Q, self.least, most)
+
+    def move(self, i: int, change: float) -> None:
+        """Add `change` to the prior variance of column i."""
+        variance = self.variance[i] + change
         alpha = 1 / variance if variance else 0.0
         if not self.variance[i]:
-            pivot += alpha
-            blas.dger(-1 / pivot, row[:-1], row, a=table, overwrite_a=True)
-            row /= pivot
-            row[i] = -1 / pivot
-            table[i], table[:, i] = row, row[:-1]
+            self.table.add(i, alpha)
         elif not variance:
-            blas.dger(-1 / pivot, row[:-1], row, a=table, overwrite_a=True)
-            row /= -pivot
-            row[i] = -1 / pivot - self.alpha[i]
-            table[i], table[:, i] = row, row[:-1]
+            self.table.delete(i, self.alpha[i])
         else:
-            step = alpha - self.alpha[i]
-            blas.dger(step / (1 - step * pivot), row[:-1], row, a=table, overwrite_a=True)
-        self.alpha[i], self.scale[i], self.variance[i] = alpha, alpha or 1.0, variance
+            self.table.reestimate(i, alpha - self.alpha[i])
+        self.alpha[i] = alpha
+        self.scale[i] = alpha or 1.0
+        self.variance[i] = variance
+        self.inside[i] = variance > 0
+        self.least[i] = self.least_variance[i] - variance
+        self.most[i] -= change
+        self.n_moves += 1
 
-    def gains(self, room: int = 1) -> tuple[Floats, Floats]:
-        border = self.table[:, -1]
-        S = self.alpha + self.scale**2 * self.table.diagonal()
-        most = self.most_variance
-        if self.dictionary.constrained[0]:
-            most = np.where(self.constrained & (border < 0), 0.0, most)
-        if room <= 0:
-            most = np.where(self.variance > 0, most, 0.0)
-        return best_moves(
-            S, self.scale * border, self.least_variance - self.variance, most - self.variance
-        )
+    def delete_opposed(self) -> None:
+        """Delete the columns whose weights break their constraint, the most negative first.
 
-    def improve(self, thresholds: Floats, max_moves: int, room: int) -> tuple[float, int]:
-        total, n_moves = 0.0, 0
-        signed = self.dictionary.constrained[0]
-        while True:
-            change, gains = self.gains(room)
-            if (
-                signed
-                and (bad := self.constrained & (self.table[:, -1] < 0) & (self.variance > 0)).any()
-            ):
-                i = first_best(np.where(bad, gains, -np.inf))
-                self.most_variance[i] = 0
-            else:
-                i = first_best(gains * (gains > thresholds))
-                if n_moves >= max_moves or not gains[i] > thresholds[i]:
-                    return total, n_moves
+        They stay out for the rest of the round, since the deletion may have lost evidence.
+        """
+        while (push := self.table.border * self.alpha * self.constrained).min() < 0:
+            i = first_best(-push * np.abs(self.table.border))
+            self.move(i, -self.variance[i])
+            self.most[i] = 0
+
+    def climb(self, thresholds: Floats, max_moves: int, max_columns: int) -> float:
+        """Take the best move while it gains more than its column's threshold; return the gain."""
+        total = 0.0
+        for _ in range(max_moves):
+            changes, gains = self.best_moves(int(np.count_nonzero(self.inside)) < max_columns)
+            i = first_best(gains - thresholds)
+            if not gains[i] > thresholds[i]:
+                break
+            self.move(i, changes[i])
             total += gains[i]
-            n_moves += 1
-            new = self.variance[i] + change[i]
-            room -= int(new > 0) - int(self.variance[i] > 0)
-            self.move(i, new)
+            if self.dictionary.is_signed:
+                self.delete_opposed()
+        return total
 
-    def settled(self, tol: float) -> ActiveSet:
-        model = self.model
-        kept = self.variance > 0
+    def add_group(self, tol: float) -> bool:
+        """Add the whole shortlist at one shared variance, if that promises more than `tol`."""
+        new = slice(len(self.model.indices), None)
+        if not self.most[new].size:
+            return False
+        S, Q = self.table.matrix()[new, new], self.table.border[new]
+        variance, gain = best_group_move(S, Q, self.most[new].min())
+        if gain <= tol:
+            return False
+        for i in range(new.start, len(self.indices)):
+            if self.table.diagonal[i] > self.floor[i]:
+                self.move(i, variance)
+        if self.dictionary.is_signed:
+            self.delete_opposed()
+        return True
+
+    def thaw(self, tol: float, optimism: float = 1) -> ActiveSet:
+        """Go back to the rows: update the noise or the mode for the columns now in the model."""
+        model, kept = self.model, self.inside
         m = len(model.indices)
-        design = np.concatenate([model.design.T[kept[:m]], self.new.T[kept[m:]]]).T
-        weights = self.table[kept, -1]
+        added = self.dictionary.columns(self.indices[m:][kept[m:]])
+        design = np.concatenate([model.design.T[kept[:m]], added.T]).T
+        alpha, weights = self.alpha[kept], self.table.border[kept]
         likelihood, gram = model.likelihood, None
-        if likelihood.noise_variance is not None:
-            determined = np.sum(1 + self.alpha[kept] * self.table.diagonal()[kept])
-            likelihood = likelihood.reestimated(design @ weights, determined)
-            gram = np.block([[model.posterior.gram, self.cross], [self.cross.T, self.gram]])[
-                np.ix_(kept, kept)
-            ]
+        if isinstance(likelihood, Gaussian):
+            n_determined = np.sum(1 + alpha * self.table.diagonal[kept])
+            likelihood = likelihood.reestimated(design @ weights, n_determined, optimism)
+            gram = symmetric(model.posterior.gram, self.cross, self.gram)[np.ix_(kept, kept)]
             gram *= likelihood.max_curvature / model.likelihood.max_curvature
+        indices = self.indices[kept]
         return settle(
-            self.dictionary,
-            likelihood,
-            self.indices[kept],
-            self.alpha[kept],
-            weights,
-            design=design,
-            gram=gram,
-            tol=tol,
+            self.dictionary, likelihood, indices, alpha, weights, design=design, gram=gram, tol=tol
         )

@@ -34,6 +34,7 @@ class KernelMachine(BaseEstimator):
     intercept_: float
     n_iter_: int
     converged_: bool
+    _gamma_rules: tuple[str, ...] = ("scale", "auto")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -47,7 +48,10 @@ class KernelMachine(BaseEstimator):
         if not callable(self.kernel):
             check_choice(self.kernel, "kernel", KERNEL_NAMES)
         if isinstance(self.gamma, str):
-            check_choice(self.gamma, "gamma", ("scale", "auto"))
+            check_choice(self.gamma, "gamma", self._gamma_rules)
+        elif np.ndim(self.gamma) == 1 and self.kernel == "rbf":
+            for each in self.gamma:
+                check_positive(each, "Each gamma", or_zero=True)
         else:
             check_positive(self.gamma, "gamma")
         check_count(self.degree, "degree", least=0)
@@ -55,9 +59,9 @@ class KernelMachine(BaseEstimator):
             raise ValueError(f"coef0 must be a finite number; got {self.coef0!r}.")
         check_flag(self.fit_intercept, "fit_intercept")
 
-    def _training_data(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> tuple[Floats, NDArray]:
+    def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray]:
         self._check_parameters()
-        inputs, targets = validate_data(self, X, y, dtype=np.float64, order="C", **checks)
+        inputs, targets = validate_data(self, X, y, dtype=np.float64, order="C")
         if self.kernel == "precomputed" and inputs.shape[0] != inputs.shape[1]:
             raise ValueError(f"A precomputed kernel must be square; got shape {inputs.shape}.")
         return inputs, targets
@@ -74,6 +78,10 @@ class KernelMachine(BaseEstimator):
         if isinstance(gamma, str):
             variance = X.var() if gamma != "auto" and np.ptp(X) > 0 else 1.0
             gamma = 1 / (X.shape[1] * variance)
+        elif np.ndim(gamma) == 1:
+            if len(gamma) != X.shape[1]:
+                raise ValueError(f"gamma has {len(gamma)} values for {X.shape[1]} features.")
+            return Kernel("rbf", np.array(gamma, dtype=float))
         return Kernel(self.kernel, float(gamma), self.degree, self.coef0)
 
     def _test_data(self, X: ArrayLike) -> Floats:
@@ -134,6 +142,7 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
             return self
         self.estimators_ = [clone(self).fit(inputs, codes == k) for k in range(len(classes))]
         self.intercept_ = np.array([each.intercept_ for each in self.estimators_])  # type: ignore[assignment]
+        self.gamma_ = np.array([each.gamma_ for each in self.estimators_])
         self.n_iter_ = max(each.n_iter_ for each in self.estimators_)
         self.converged_ = all(each.converged_ for each in self.estimators_)
         self.relevance_ = np.unique(np.concatenate([each.relevance_ for each in self.estimators_]))

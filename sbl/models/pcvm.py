@@ -23,7 +23,7 @@ from sbl.models.sparse_bayes import MAX_DENSE_ROWS, SparseBayesClassifier
 from sbl.models.validation import check_choice, check_count, check_flag, check_rows
 
 ROUTES = ("laplace", "ep", "em", "mcmc")
-EM_TOL_SHARE = 0.02  # EM has no evidence to watch: by default it stops at changes of 0.1%
+EM_TOL_SHARE = 0.01  # EM has no evidence to watch: by default it stops at changes of 0.1%
 EP_POOL = 5000  # EP scores all its candidates every iteration, so large sets offer it a sample
 CHAINS = 8
 # Past these, the chains disagree, or a mean's Monte Carlo error is over 5% of the weight's sd.
@@ -49,7 +49,7 @@ class PCVM(SparseBayesClassifier):
           covariance. Unless `exhaustive`, at most 5,000 random rows may become vectors.
         - "em": the original algorithm, which starts from every row and prunes. It takes at most
           10,000 rows, ignores `max_vectors`, and stops when no weight changes by more than the
-          share ``tol / 50``. It gives the mode, with Laplace's covariance there.
+          share ``tol / 100``. It gives the mode, with Laplace's covariance there.
         - "mcmc": the vectors and precisions of "ep", with the weights drawn by Hamiltonian Monte
           Carlo. It warns if R-hat is above 1.05 or an effective sample size is below 400.
     em_learn_gamma : bool, default=False
@@ -89,7 +89,7 @@ class PCVM(SparseBayesClassifier):
         inference: str = "laplace",
         em_learn_gamma: bool = False,
         n_draws: int = 4000,
-        tol: float = 0.05,
+        tol: float = 0.1,
         max_iter: int = 10_000,
         max_vectors: int = 1000,
         exhaustive: bool = False,
@@ -122,7 +122,7 @@ class PCVM(SparseBayesClassifier):
     def _fit_binary(self, X: Floats, labels: Floats) -> None:
         if self.inference == "em":
             check_rows(len(X), MAX_DENSE_ROWS, "inference='em'", "inference='laplace' or 'ep'")
-        dictionary = self._dictionary(X, signs=labels)
+        dictionary = self._dictionary(X, Bernoulli(labels), signs=labels)
         if self.inference == "laplace":
             solution = self._laplace(dictionary, labels)
         elif self.inference == "em":

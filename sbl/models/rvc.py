@@ -44,7 +44,7 @@ class RVC(SparseBayesClassifier):
         coef0: float = 0.0,
         fit_intercept: bool = True,
         solver: str = "sequential",
-        tol: float = 0.05,
+        tol: float = 0.1,
         max_iter: int = 10_000,
         max_vectors: int = 1000,
         exhaustive: bool = False,
@@ -69,5 +69,5 @@ class RVC(SparseBayesClassifier):
         check_choice(self.solver, "solver", SOLVERS)
 
     def _fit_binary(self, X: Floats, labels: Floats) -> None:
-        dictionary = self._dictionary(X)
+        dictionary = self._dictionary(X, Bernoulli(labels))
         self._keep(dictionary, self._solve(dictionary, Bernoulli(labels), self.solver))

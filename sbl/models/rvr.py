@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
+from sklearn.utils import check_array
 
 from sbl.arrays import Floats
 from sbl.inference.likelihoods import Gaussian
@@ -19,14 +20,19 @@ class RVR(RegressorMixin, SparseBayes):
     by maximising the evidence, which removes most of the training rows from the model. The fit
     does not depend on the units of y.
 
+    Under a kernel so narrow that rows barely overlap, the evidence prefers to fit every row. If
+    most rows are kept, ``noise_std_`` and the error bars are too small: widen the kernel.
+
     Parameters
     ----------
     kernel : {"rbf", "linear", "poly", "precomputed"} or callable, default="rbf"
         As in ``SVC``. A callable takes two arrays of rows and returns their kernel matrix, which
         need not be positive definite.
-    gamma : float, "scale" or "auto", default="scale"
+    gamma : float, array, "scale", "auto", "learn" or "ard", default="scale"
         The coefficient of "rbf" and "poly". "scale" is 1 / (n_features × X.var()), and "auto" is
-        1 / n_features.
+        1 / n_features. With "rbf" it can also be an array, one value for each feature, or be
+        learned: "learn" finds one value, and "ard" one for each feature, whatever its units.
+        Learning looks at 5,000 rows at most; see :doc:`/book/13-learning-the-kernel`.
     degree : int, default=3
         The degree of "poly".
     coef0 : float, default=0.0
@@ -40,17 +46,20 @@ class RVR(RegressorMixin, SparseBayes):
     solver : {"sequential", "top-down"}, default="sequential"
         "sequential" grows the model, in memory that grows as rows × vectors. "top-down" starts
         with every row and prunes, as in Tipping (2001); it takes at most 10,000 rows.
-    tol : float, default=0.05
+    tol : float, default=0.1
         The search ends when no move promises this many nats of log evidence. The top-down solver,
-        whose steps are small, uses a fiftieth of it.
+        whose steps are small, uses a hundredth of it.
     max_iter : int, default=10000
         The most rounds of search. Reaching it gives a ``ConvergenceWarning``.
     max_vectors : int, default=1000
         The most vectors that the sequential solver keeps, which bounds its time and memory under a
         very narrow kernel. Reaching it gives a ``ConvergenceWarning``.
     exhaustive : bool, default=False
-        On more than 5,000 distinct rows the sequential solver stops once fresh candidates have
-        ceased to pay. True makes it try every row, as it always does on fewer.
+        True makes the sequential solver try every row until none pays. By default it takes two
+        shortcuts. From 1,000 rows, inputs within a sixteenth of the kernel's length of each other
+        may count as one candidate. Beyond 5,000 candidates it stops once three rounds together
+        gain less than 0.003 nats a row (a row that is classified with confidence counts less), or
+        three blocks of candidates in a row offer no move.
     verbose : bool, default=False
         Print a line for each round.
     random_state : int, RandomState or None, default=0
@@ -75,8 +84,8 @@ class RVR(RegressorMixin, SparseBayes):
         The standard deviation of the noise.
     log_evidence_ : float
         The log density of y under the fitted priors and noise, every constant included.
-    gamma_ : float
-        The value of `gamma` that was used.
+    gamma_ : float or ndarray of shape (n_features,)
+        The value of `gamma` that was used. Under "ard", a feature that is switched off has zero.
     n_iter_ : int
         The number of rounds.
     converged_ : bool
@@ -93,7 +102,7 @@ class RVR(RegressorMixin, SparseBayes):
         fit_intercept: bool = True,
         noise_std: float | None = None,
         solver: str = "sequential",
-        tol: float = 0.05,
+        tol: float = 0.1,
         max_iter: int = 10_000,
         max_vectors: int = 1000,
         exhaustive: bool = False,
@@ -122,14 +131,15 @@ class RVR(RegressorMixin, SparseBayes):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the inputs `X`, shape (n_samples, n_features), and their targets `y`."""
-        inputs, targets = self._training_data(X, y, y_numeric=True)
-        offset, scale = standard_units(targets.astype(np.float64), self.fit_intercept)
-        standardised = (targets.astype(np.float64) - offset) / scale
+        inputs, given = self._training_data(X, y)
+        targets = check_array(given, dtype=np.float64, ensure_2d=False, input_name="y")
+        offset, scale = standard_units(targets, self.fit_intercept)
+        standardised = (targets - offset) / scale
         if self.noise_std is None:
             likelihood = Gaussian(standardised)
         else:
             likelihood = Gaussian(standardised, (self.noise_std / scale) ** 2, learn_noise=False)
-        dictionary = self._dictionary(inputs)
+        dictionary = self._dictionary(inputs, likelihood)
         solution = self._solve(dictionary, likelihood, self.solver)
         assert solution.noise_variance is not None
         self.noise_std_ = scale * float(np.sqrt(solution.noise_variance))

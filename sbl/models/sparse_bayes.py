@@ -15,13 +15,16 @@ from sbl.inference.predictive import averaged_log_odds
 from sbl.inference.sequential import fit_sequential
 from sbl.inference.solution import Solution
 from sbl.inference.top_down import fit_top_down
+from sbl.inference.widths import learn_gamma
+from sbl.kernels import Kernel
 from sbl.models.kernel_machine import KernelClassifier, KernelMachine
 from sbl.models.validation import check_count, check_flag, check_positive, check_rows
 
 SOLVERS = ("sequential", "top-down")
+LEARNED_GAMMAS = ("learn", "ard")
 MAX_DENSE_ROWS = 10_000  # an N × N matrix then takes 0.8 GB, and a dense solver holds several
 # Top-down updates creep: a column needs dozens of them to leave, each gaining little.
-TOP_DOWN_TOL_SHARE = 0.02
+TOP_DOWN_TOL_SHARE = 0.01
 
 
 class SparseBayes(KernelMachine):
@@ -33,6 +36,7 @@ class SparseBayes(KernelMachine):
     exhaustive: bool
     verbose: bool | int
     random_state: Any
+    _gamma_rules = ("scale", "auto", *LEARNED_GAMMAS)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -40,9 +44,29 @@ class SparseBayes(KernelMachine):
         check_count(self.max_iter, "max_iter")
         check_count(self.max_vectors, "max_vectors")
         check_flag(self.exhaustive, "exhaustive")
+        if self._learns_gamma() and self.kernel != "rbf":
+            raise ValueError(f"gamma={self.gamma!r} needs kernel='rbf'; got {self.kernel!r}.")
 
-    def _dictionary(self, X: Floats, signs: Floats | None = None) -> Dictionary:
-        return Dictionary(X, self._training_kernel(X), bool(self.fit_intercept), signs)
+    def _learns_gamma(self) -> bool:
+        return isinstance(self.gamma, str) and self.gamma in LEARNED_GAMMAS
+
+    def _dictionary(
+        self, X: Floats, likelihood: Likelihood, signs: Floats | None = None
+    ) -> Dictionary:
+        if getattr(self, "solver", None) == "top-down":  # refused before gamma is searched for
+            check_rows(len(X), MAX_DENSE_ROWS, "solver='top-down'", "solver='sequential'")
+        fit_intercept = bool(self.fit_intercept)
+        if not self._learns_gamma():
+            return Dictionary(X, self._training_kernel(X), fit_intercept, signs)
+        gamma = learn_gamma(
+            X,
+            likelihood,
+            per_feature=self.gamma == "ard",
+            fit_intercept=fit_intercept,
+            signs=signs,
+            seed=self._seed(),
+        )
+        return Dictionary(X, Kernel("rbf", gamma), fit_intercept, signs)
 
     def _seed(self) -> int:
         return check_random_state(self.random_state).randint(2**31 - 1)
@@ -55,9 +79,6 @@ class SparseBayes(KernelMachine):
 
     def _solve(self, dictionary: Dictionary, likelihood: Likelihood, solver: str) -> Solution:
         if solver == "top-down":
-            check_rows(
-                dictionary.n_rows, MAX_DENSE_ROWS, "solver='top-down'", "solver='sequential'"
-            )
             tol = TOP_DOWN_TOL_SHARE * self.tol
             return fit_top_down(
                 dictionary, likelihood, tol=tol, max_iter=self.max_iter, report=self._report

@@ -293,7 +293,7 @@ def test_bad_data(model):
         (np.where(X > 1, np.inf, X), y, "infinity"),
         (X, np.where(y > 0, np.nan, y), "NaN"),
         (X, y[1:], "inconsistent numbers of samples"),
-        *([(X, 0 * y, "one class")] if is_classifier(model) else []),
+        *([(X, 0 * y, "one class")] if is_classifier(model) else [(X, [None, *y[1:]], "NaN")]),
     ]:
         with pytest.raises(ValueError, match=cause):
             clone(model).fit(inputs, targets)
