@@ -5,8 +5,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 
+from sbl import SMLR
 from sbl.datasets import make_ripley
-from sbl.models.smlr import SMLR
 
 
 def test_weights_equal_liblinears():

@@ -10,11 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-from sbl import PCVM, RVC
+from sbl import PCVM, RVC, SMLR
 from sbl.arrays import Floats
 from sbl.book.studies.splits import Split
 from sbl.book.studies.store import Row
-from sbl.models.smlr import SMLR
 
 # Log loss is infinite for a method that is certain and wrong, as kNN can be.
 SMALLEST_PROBABILITY = 1e-4

@@ -21,6 +21,7 @@ SEEDS = range(3)
 TEST_ROWS = 5000  # of a generated problem
 CAP_SECONDS = 300
 GAMMAS = (0.001, 0.01, 0.1, 1, 10)  # as multiples of "scale"
+FASTRVM = ("fastrvm", "fastrvm-intercept")
 LARGE = ("image", "abalone", "waveform", "banana", "twonorm")
 SMALL = ("heart", "diabetics", "german", "titanic")
 
@@ -46,11 +47,11 @@ def problem(dataset: str, rows: int | None, seed: int) -> Split:
 
 
 def estimator(method: str, regression: bool) -> Any:
-    """Return a method's estimator. fastrvm's intercept is switched on, since ours is."""
-    if method == "fastrvm":
+    """Return a method's estimator. fastrvm has no intercept by default, so it runs both ways."""
+    if method in FASTRVM:
         import fastrvm
 
-        return (fastrvm.RVR if regression else fastrvm.RVC)(fit_intercept=True)
+        return (fastrvm.RVR if regression else fastrvm.RVC)(fit_intercept=method != "fastrvm")
     if method == "svm-calibrated":
         return CalibratedClassifierCV(SVC(), ensemble=False)
     if regression:
@@ -84,7 +85,10 @@ def measure(part: str, dataset: str, rows: int | None, gamma: float, seed: int, 
         row["error"] = error(model, data)
     if method == "svm-calibrated":
         model = model.calibrated_classifiers_[0].estimator
-    return row | {"vectors": vectors(model), "converged": getattr(model, "converged_", None)}
+    converged = getattr(model, "converged_", None)
+    if method in FASTRVM:
+        converged = model.fit_status_ == 0
+    return row | {"vectors": vectors(model), "converged": converged}
 
 
 def _runs(
@@ -95,8 +99,8 @@ def _runs(
 
 STUDY = Study(
     "peers",
-    _runs("classification", LARGE + SMALL, ["rvm", "pcvm", "fastrvm", "svm", "svm-calibrated"])
-    + _runs("regression", ["sinc", "friedman"], ["rvm", "fastrvm", "svm"], rows=[1000, 4000])
+    _runs("classification", LARGE + SMALL, ["rvm", "pcvm", *FASTRVM, "svm", "svm-calibrated"])
+    + _runs("regression", ["sinc", "friedman"], ["rvm", *FASTRVM, "svm"], rows=[1000, 4000])
     + _runs("adult", ["adult"], ["rvm", "pcvm", "svm"])
     + _runs("growth", ["gaussians"], ["rvm", "pcvm"], rows=[26_000, 82_000, 260_000])
     + _runs("widths", BENCHMARKS, ["rvm", "pcvm"], gammas=GAMMAS),
