@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 from scipy.special import log_ndtr
 from sklearn.exceptions import ConvergenceWarning
 
@@ -74,8 +74,10 @@ def sweeps(
     prior_constant = np.log(alpha).sum() / 2 + walled.sum() * np.log(2)
     share, last_stiffening = DAMPING, np.zeros_like(blur)
     while True:
-        factor = cholesky(np.diag(alpha) + (directions.T * precision) @ directions, lower=True)
-        root = solve_triangular(factor, np.eye(len(alpha)), lower=True).T
+        # Forming Σ⁻¹ would square the condition number, and a wide kernel leaves no digits spare.
+        stacked = np.vstack([directions * np.sqrt(precision)[:, None], np.diag(np.sqrt(alpha))])
+        factor = np.linalg.qr(stacked, mode="r")
+        root = solve_triangular(factor, np.eye(len(alpha)))
         whitened = directions @ root
         centre = shift @ whitened
         mean = whitened @ centre
@@ -88,7 +90,7 @@ def sweeps(
 
         true_mass = log_ndtr(cavity_mean / np.sqrt(cavity_variance + blur))
         site_mass = (np.log(kept) + shift * mean + cavity_mean * (shift - precision * mean)) / 2
-        gaussian_mass = prior_constant - np.log(np.diag(factor)).sum() + centre @ centre / 2
+        gaussian_mass = prior_constant - np.log(abs(factor.diagonal())).sum() + centre @ centre / 2
 
         matched_precision = np.maximum(1 / tilted_variance - 1 / cavity_variance, 0)
         matched_shift = matched_precision * tilted_mean

@@ -140,7 +140,8 @@ class FrozenRows:
         """The sites that give each weight the moments of its truncated posterior."""
         precision = self.alpha + s
         mean, variance = truncated_moments(q / precision, 1 / precision)
-        return self.walled * np.array([1 / variance - precision, mean / variance - q])
+        added = np.maximum(1 / variance - precision, 0)  # far from the wall, rounding decides
+        return self.walled * np.array([added, mean / variance - q])
 
     def moves(self, tol: float, barred: Indices, max_vectors: int) -> Iterator[int]:
         """Make the best move and yield its column, for as long as one gains `tol` nats."""
@@ -184,37 +185,41 @@ def fit_columns(
 def fit_ep(
     dictionary: Dictionary,
     *,
-    tol: float = 0.05,
+    tol: float = 0.1,
     max_iter: int = 1000,
     max_vectors: int = 1000,
     pool: Indices | None = None,
+    rival: Solution | None = None,
     report: Report = silent,
 ) -> Solution:
     """Start from the bias, and select columns until no move gains `tol` nats.
 
-    `dictionary` carries the labels. `pool` lists the columns to try, by default all. The evidence
-    returned is EP's estimate for the final model, without the charge.
+    `dictionary` carries the labels. `pool` lists the columns to try, by default all. Under a wide
+    kernel no single column may gain although several together would, so if the search ends below
+    the columns and precisions of `rival`, it goes on from those. The evidence returned is EP's
+    estimate for the final model, without the charge.
     """
     pool = dictionary.candidates if pool is None else pool
     model = fit_columns(dictionary, dictionary.bias, np.ones(len(dictionary.bias)))
     candidates = shortlist(dictionary, model, pool)
+    escape = model if rival is None else fit_columns(dictionary, rival.active, rival.alpha)
     allowance = MAX_MOVES
     barred = pool[:0]  # columns whose move, made alone, did not deliver its gain
     for n_iter in range(1, max_iter + 1):
         report(n_iter, len(model.active), model.fit.log_evidence)
         frozen = FrozenRows(dictionary, model, candidates)
         moved = list(islice(frozen.moves(tol, barred, max_vectors), allowance))
-        if not moved:
-            stopped_by = "max_vectors" if model.walled.sum() == max_vectors else None
-            break
-        trial = frozen.thaw()
+        trial = frozen.thaw() if moved else escape
         if trial.score > model.score + tol / 2:
             model, allowance = trial, min(2 * allowance, MAX_MOVES)
             candidates = shortlist(dictionary, model, np.setdiff1d(pool, barred))
         elif len(moved) > 1:
             allowance = len(moved) // 2
-        else:
+        elif moved:
             barred = np.append(barred, moved)
+        else:
+            stopped_by = "max_vectors" if model.walled.sum() == max_vectors else None
+            break
     else:
         stopped_by = "max_iter"
 

@@ -25,6 +25,7 @@ from sbl.models.validation import check_choice, check_count, check_flag, check_r
 ROUTES = ("laplace", "ep", "em", "mcmc")
 EM_TOL_SHARE = 0.01  # EM has no evidence to watch: by default it stops at changes of 0.1%
 EP_POOL = 5000  # EP scores all its candidates every iteration, so large sets offer it a sample
+LOGISTIC_SCALE = 1.7  # sig(a) is close to Ψ(a / 1.7)
 CHAINS = 8
 # Past these, the chains disagree, or a mean's Monte Carlo error is over 5% of the weight's sd.
 MAX_R_HAT, MIN_EFFECTIVE_DRAWS = 1.05, 400
@@ -46,7 +47,8 @@ class PCVM(SparseBayesClassifier):
 
         - "laplace": sequential selection, and the Gaussian at the mode. The fastest.
         - "ep": sequential selection by expectation propagation, and the posterior's mean and
-          covariance. Unless `exhaustive`, at most 5,000 random rows may become vectors.
+          covariance. If the search stalls below Laplace's model, it goes on from that one. Unless
+          `exhaustive`, it tries at most 5,000 random rows as vectors.
         - "em": the original algorithm, which starts from every row and prunes. It takes at most
           10,000 rows, ignores `max_vectors`, and stops when no weight changes by more than the
           share ``tol / 100``. It gives the mode, with Laplace's covariance there.
@@ -75,7 +77,8 @@ class PCVM(SparseBayesClassifier):
         For "mcmc": each weight's diagnostics.
     estimators_ : list
         With more than two classes, a binary model for each class against the rest. The weights
-        and the evidence are then theirs; ``relevance_`` lists the rows that any of them kept.
+        and the evidence are then theirs; ``relevance_`` lists the rows that any of them kept,
+        and ``gamma_`` has a row for each.
     """
 
     def __init__(
@@ -152,6 +155,7 @@ class PCVM(SparseBayesClassifier):
         )
 
     def _ep(self, dictionary: Dictionary) -> Solution:
+        laplace = self._solve(dictionary, Bernoulli(dictionary.signs[:-1]), "sequential")
         shuffled = np.random.default_rng(self._seed()).permutation(dictionary.candidates)
         return fit_ep(
             dictionary,
@@ -159,6 +163,7 @@ class PCVM(SparseBayesClassifier):
             max_iter=self.max_iter,
             max_vectors=self.max_vectors,
             pool=shuffled if self.exhaustive else shuffled[:EP_POOL],
+            rival=replace(laplace, alpha=LOGISTIC_SCALE**2 * laplace.alpha),
             report=self._report,
         )
 

@@ -53,6 +53,13 @@ def test_ep_converges_when_many_like_rows_are_all_right(n_rows, alpha):
     assert fit.mean[0] == pytest.approx(mean, rel=0.25)  # a Gaussian is a poor fit to this shape
 
 
+def test_ep_settles_when_huge_weights_must_cancel():
+    signal = problem(0, 500, 1)[0]
+    signed = np.column_stack([1 + 1e-7 * signal, -np.ones(500)])
+    fit = expectation_propagation(signed, np.full(2, 1e-14), np.array([True, True]))
+    assert fit.mismatch < 1e-4
+
+
 def test_ep_warns_when_it_is_cut_short():
     with pytest.warns(ConvergenceWarning, match="2 sweeps"):
         expectation_propagation(*problem(0, 20, 2), np.array([True, True]), max_sweeps=2)

@@ -82,6 +82,11 @@ def test_em_predicts_with_the_width_that_it_learned():
     np.testing.assert_allclose(model.latent_mean_and_variance(X)[0], scores)
 
 
+def test_ep_does_not_stall_under_a_wide_kernel():
+    inputs, labels = make_blobs(100, n_features=10, centers=2, cluster_std=4, random_state=0)
+    assert PCVM(inference="ep", gamma=1e-6).fit(inputs, labels).score(inputs, labels) > 0.95
+
+
 def test_ep_keeps_to_max_vectors():
     with pytest.warns(ConvergenceWarning, match="max_vectors=3"):
         assert len(PCVM(inference="ep", gamma=10.0, max_vectors=3).fit(X, LABELS).relevance_) == 3
