@@ -32,7 +32,8 @@ class RVC(SparseBayesClassifier):
         Laplace's approximation to the log probability of the labels.
     estimators_ : list
         With more than two classes, a binary model for each class against the rest. The weights
-        and the evidence are then theirs; ``relevance_`` lists the rows that any of them kept.
+        and the evidence are then theirs; ``relevance_`` lists the rows that any of them kept,
+        and ``gamma_`` has a row for each.
     """
 
     def __init__(
