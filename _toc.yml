@@ -13,8 +13,15 @@ parts:
   - caption: "Part II: Sparse Bayesian classification"
     numbered: true
     chapters:
+      - file: book/07-sparsity-from-evidence
+      - file: book/08-svm-and-rvm
+      - file: book/09-pcvm
       - file: book/10-laplace-ep-mcmc
       - file: book/12-sparsity-and-generalisation
+  - caption: "Part III: In practice"
+    numbered: true
+    chapters:
+      - file: book/14-your-own-data
   - caption: Reference
     chapters:
       - file: book/notation

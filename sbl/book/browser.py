@@ -3,12 +3,10 @@
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
-from bs4 import BeautifulSoup
 from playwright.sync_api import Browser, Page, Route, sync_playwright
 
 PHONE_WIDTH = 400
@@ -36,7 +34,6 @@ def chromium() -> Iterator[Browser]:
 
 def faults(browser: Browser, pages: Iterable[Path]) -> list[str]:
     """Return one line for each fault of these HTML files."""
-    _anchors.cache_clear()
     found = []
     for path in pages:
         with browser.new_page(viewport={"width": PHONE_WIDTH, "height": 800}) as page:
@@ -74,15 +71,8 @@ def _is_dead(link: str) -> bool:
     if url.scheme != "file":
         return False
     target = Path(url2pathname(url.path))
-    return not target.is_file() or bool(
-        url.fragment and unquote(url.fragment) not in _anchors(target)
-    )
-
-
-@cache
-def _anchors(path: Path) -> set[str]:
-    document = BeautifulSoup(path.read_bytes(), "html.parser")
-    return {str(element["id"]) for element in document.select("[id]")}
+    anchor = f' id="{unquote(url.fragment)}"'.encode()
+    return not target.is_file() or (bool(url.fragment) and anchor not in target.read_bytes())
 
 
 def _move_sliders(page: Page) -> Iterator[str]:

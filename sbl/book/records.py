@@ -10,6 +10,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -119,7 +120,8 @@ def _difference(name: str, content: Content, rtol: float) -> str | None:
 
 def _compare(new: Any, stored: Any, rtol: float) -> str | None:
     if not isinstance(new, Series):
-        return None if new == stored else f"is {new!r}, and was {stored!r}"
+        pairs = zip_longest(new, stored) if isinstance(new, list) else [(new, stored)]
+        return next((f"has {now!r}, and had {was!r}" for now, was in pairs if now != was), None)
     old = np.array(stored, dtype=float)
     if old.shape != new.values.shape:
         return f"has {new.values.size} recorded values, and had {old.size}"
