@@ -14,14 +14,12 @@ from sbl.book.studies.measures import error, probability_scores, timed_fit, vect
 from sbl.book.studies.runner import Study, grid
 from sbl.book.studies.splits import split
 from sbl.book.studies.store import Row
-from sbl.inference.dictionary import Dictionary
 from sbl.inference.ep import Approximation, expectation_propagation
-from sbl.inference.ep_selection import signed_columns
 from sbl.inference.hmc import probit_posterior, sample
 from sbl.inference.laplace import Posterior, find_posterior
 from sbl.inference.likelihoods import Bernoulli
-from sbl.inference.sequential import fit_sequential
-from sbl.kernels import Kernel
+from sbl.kernels import rbf
+from sbl.models.pcvm import LOGISTIC_SCALE
 from sbl.theory import rho, truncated_moments
 
 DATASETS = ("cancer", "diabetics", "heart", "thyroid")
@@ -57,7 +55,7 @@ class SharedModel:
     test_design: Floats
 
     def laplace(self) -> Posterior:
-        """The Gaussian at the mode, which selection has left inside the walls."""
+        """The Gaussian at the mode, with no regard to the walls."""
         return find_posterior(
             self.signed_design, self.alpha, Probit(np.ones(len(self.signed_design)))
         )
@@ -83,17 +81,26 @@ class SharedModel:
 
 
 def shared_model(X: Floats, labels: Floats, X_test: Floats, gamma: float) -> SharedModel:
-    """Let Laplace choose the model, under the probit link: it is then judged on its own ground."""
-    dictionary = Dictionary(X, Kernel(gamma=gamma), signs=labels)
-    chosen = fit_sequential(dictionary, Probit(labels))
-    rows = chosen.active[:-1]
-    test_columns = dictionary.kernel(X_test, X[rows]) * labels[rows]
-    return SharedModel(
-        signed_columns(dictionary, chosen.active),
-        chosen.alpha,
-        dictionary.constrained[chosen.active],
-        np.column_stack([test_columns, np.ones(len(X_test))]),
-    )
+    """Carry the Laplace PCVM over to the probit link, so that Laplace is judged on its own basis.
+
+    A vector whose mode crosses its wall on the way is dropped.
+    """
+    chosen = PCVM(gamma=gamma).fit(X, labels)
+    alpha = LOGISTIC_SCALE**2 * np.append(chosen.weight_precision_, chosen.intercept_precision_)
+    walled = np.arange(len(alpha)) < len(chosen.relevance_)
+
+    def design(inputs: Floats) -> Floats:
+        columns = rbf(inputs, X, gamma)[:, chosen.relevance_] * labels[chosen.relevance_]
+        return np.column_stack([columns, np.ones(len(inputs))])
+
+    signed, test = labels[:, None] * design(X), design(X_test)
+    keep = np.ones(len(alpha), dtype=bool)
+    while True:
+        model = SharedModel(signed[:, keep], alpha[keep], walled[keep], test[:, keep])
+        inside = ~model.walled | (model.laplace().mean > 0)
+        if inside.all():
+            return model
+        keep[keep] = inside
 
 
 @lru_cache(maxsize=1)  # a split's three runs follow one another
