@@ -163,6 +163,8 @@ def best_start(X: Floats, centres: Floats, likelihood: Likelihood) -> Floats:
     """Climb from each of `STARTS` on a few of the rows, and return the highest point reached."""
     rows, n_features = draw_rows(likelihood, START_ROWS, seed=0), X.shape[1]
     starts = [np.r_[np.log(each / n_features), -1, -1, np.zeros(n_features)] for each in STARTS]
+    if isinstance(likelihood, Gaussian):  # and once with little noise, in which small detail shows
+        starts.append(np.r_[starts[1][0], -5, -5, np.zeros(n_features)])
     peaks = [climb(X[rows], centres, on_rows(likelihood, rows), SPREADS[0], at) for at in starts]
     point = max(peaks, key=lambda peak: peak.log_evidence).point
     point[1] = min(
