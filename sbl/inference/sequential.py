@@ -11,7 +11,7 @@ from sbl.inference.active_set import ActiveSet, settle
 from sbl.inference.candidates import Candidates
 from sbl.inference.dictionary import Dictionary
 from sbl.inference.frozen import freeze
-from sbl.inference.likelihoods import Bernoulli, Gaussian, Likelihood
+from sbl.inference.likelihoods import Gaussian, Likelihood
 from sbl.inference.moves import top
 from sbl.inference.screening import Screen
 from sbl.inference.solution import Report, Solution, silent
@@ -22,7 +22,7 @@ SHORTLIST = 32  # candidates that join the working set, and one more for every t
 GROUP = 48  # columns in a group move: enough to span the polynomials of degree 8 in two dimensions
 # Moves in a working set are cheap, so it takes all that gain this share of `tol`. Finer ones pay
 # only in regression, where a gain is exact.
-POLISH = {Gaussian: 0.05, Bernoulli: 0.2}
+EXACT_POLISH, FORECAST_POLISH = 0.05, 0.2
 MOVES_PER_COLUMN = 2  # by then the frozen B is stale, and fresh candidates pay better
 MAX_FALL = 1.0  # nats. A round that loses more went further than a frozen B can be trusted.
 MIN_ESCAPE = 2.0  # nats. A group that gains less has found no new ground.
@@ -47,7 +47,8 @@ class Search:
         self.dictionary = dictionary
         self.model = model
         self.tol = tol
-        self.fine_tol = POLISH[type(model.likelihood)] * tol
+        exact = isinstance(model.likelihood, Gaussian)
+        self.fine_tol = tol * (EXACT_POLISH if exact else FORECAST_POLISH)
         self.max_columns = max_vectors + len(dictionary.bias)
         self.candidates = candidates
         self.thresholds = np.full(dictionary.n_rows + 1, tol)  # the gain that each column must show

@@ -14,7 +14,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sbl.arrays import Floats, Indices
 from sbl.kernels import KERNEL_NAMES, Kernel
-from sbl.models.validation import check_choice, check_count, check_flag, check_positive
+from sbl.models.validation import (
+    check_choice,
+    check_count,
+    check_flag,
+    check_magnitude,
+    check_positive,
+)
 
 BLOCK_ENTRIES = 1 << 19  # kernel values held at once in prediction: 4 MB
 
@@ -62,6 +68,7 @@ class KernelMachine(BaseEstimator):
     def _training_data(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, NDArray]:
         self._check_parameters()
         inputs, targets = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_magnitude(inputs, "X")
         if self.kernel == "precomputed" and inputs.shape[0] != inputs.shape[1]:
             raise ValueError(f"A precomputed kernel must be square; got shape {inputs.shape}.")
         return inputs, targets

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sbl.arrays import Floats
 from sbl.inference.spectrum import NOISE_FLOOR, Spectrum, decompose
-from sbl.models.validation import check_flag, check_positive
+from sbl.models.validation import check_flag, check_magnitude, check_positive, real_targets
 
 
 class LinearRegressor(RegressorMixin, BaseEstimator):
@@ -20,10 +20,9 @@ class LinearRegressor(RegressorMixin, BaseEstimator):
 
     def _decompose(self, X: ArrayLike, y: ArrayLike) -> Spectrum:
         check_flag(self.fit_intercept, "fit_intercept")
-        design, targets = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
-        # Convert, then check again: a None among the targets becomes NaN only as a float.
-        targets = check_array(targets, dtype=np.float64, ensure_2d=False, input_name="y")
-        return decompose(design, targets, self.fit_intercept)
+        design, targets = validate_data(self, X, y, dtype=np.float64)
+        check_magnitude(design, "X")
+        return decompose(design, real_targets(targets), self.fit_intercept)
 
     def _keep_weights(self, spectrum: Spectrum, weights: Floats) -> None:
         self.coef_ = weights

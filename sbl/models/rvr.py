@@ -5,12 +5,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_array
 
 from sbl.arrays import Floats
 from sbl.inference.likelihoods import Gaussian
 from sbl.models.sparse_bayes import SOLVERS, SparseBayes
-from sbl.models.validation import check_choice, check_positive
+from sbl.models.validation import check_choice, check_positive, real_targets
+
+MAX_NOISE_RATIO = 1e12  # noise that is a smaller share of y than this is lost in rounding
 
 
 class RVR(RegressorMixin, SparseBayes):
@@ -27,7 +28,8 @@ class RVR(RegressorMixin, SparseBayes):
     ----------
     kernel : {"rbf", "linear", "poly", "precomputed"} or callable, default="rbf"
         As in ``SVC``. A callable takes two arrays of rows and returns their kernel matrix, which
-        need not be positive definite.
+        need not be positive definite. Centre X for "linear" and "poly": far from zero, their
+        columns are too alike to tell apart.
     gamma : float, array, "scale", "auto", "learn" or "ard", default="scale"
         The coefficient of "rbf" and "poly". "scale" is 1 / (n_features × X.var()), and "auto" is
         1 / n_features. With "rbf" it can also be an array, one value for each feature, or be
@@ -61,7 +63,7 @@ class RVR(RegressorMixin, SparseBayes):
         gain less than 0.003 nats a row (a row that is classified with confidence counts less), or
         three blocks of candidates in a row offer no move.
     verbose : bool, default=False
-        Print a line for each round.
+        Print a line for each round, with the log evidence of the standardised y as "objective".
     random_state : int, RandomState or None, default=0
         Sets the order in which rows are tried. The default makes two fits agree.
 
@@ -132,11 +134,16 @@ class RVR(RegressorMixin, SparseBayes):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit to the inputs `X`, shape (n_samples, n_features), and their targets `y`."""
         inputs, given = self._training_data(X, y)
-        targets = check_array(given, dtype=np.float64, ensure_2d=False, input_name="y")
+        targets = real_targets(given)
         offset, scale = standard_units(targets, self.fit_intercept)
         standardised = (targets - offset) / scale
         if self.noise_std is None:
             likelihood = Gaussian(standardised)
+        elif not 1 / MAX_NOISE_RATIO <= self.noise_std / scale <= MAX_NOISE_RATIO:
+            raise ValueError(
+                f"noise_std must be within a factor of {MAX_NOISE_RATIO:g} of the spread of y, "
+                f"which is {scale:.3g}; got {self.noise_std!r}."
+            )
         else:
             likelihood = Gaussian(standardised, (self.noise_std / scale) ** 2, learn_noise=False)
         dictionary = self._dictionary(inputs, likelihood)

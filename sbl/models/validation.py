@@ -1,9 +1,15 @@
-"""Checks of an estimator's parameters. Each raises a ValueError that names the parameter."""
+"""Checks of an estimator's parameters and data. Each raises a ValueError that names the cause."""
 
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array
+
+from sbl.arrays import Floats
+
+MAX_MAGNITUDE = 1e50  # the evidence takes fourth powers, which must neither overflow nor vanish
 
 
 def check_positive(value: Any, name: str, or_zero: bool = False) -> None:
@@ -29,6 +35,21 @@ def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
     """Require one of the given strings."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+
+
+def check_magnitude(values: Floats, name: str) -> None:
+    """Require the largest absolute value to be zero, or neither huge nor tiny."""
+    largest = max(values.max(), -values.min())
+    if largest and not 1 / MAX_MAGNITUDE <= largest <= MAX_MAGNITUDE:
+        limits = f"{1 / MAX_MAGNITUDE:g} and {MAX_MAGNITUDE:g}"
+        raise ValueError(f"Rescale {name}: its size must be between {limits}; got {largest:.3g}.")
+
+
+def real_targets(y: ArrayLike) -> Floats:
+    """Convert regression targets and check them afterwards, since None is NaN only as a float."""
+    targets = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+    check_magnitude(targets, "y")
+    return targets
 
 
 def check_rows(n_rows: int, limit: int, method: str, instead: str) -> None:

@@ -293,6 +293,8 @@ def test_bad_data(model):
         (np.where(X > 1, np.inf, X), y, "infinity"),
         (X, np.where(y > 0, np.nan, y), "NaN"),
         (X, y[1:], "inconsistent numbers of samples"),
+        (X * 1e160, y, "Rescale X"),
+        (X * 1e-160, y, "Rescale X"),
         *([(X, 0 * y, "one class")] if is_classifier(model) else [(X, [None, *y[1:]], "NaN")]),
     ]:
         with pytest.raises(ValueError, match=cause):
@@ -361,3 +363,12 @@ def test_prediction_never_holds_all_kernel_values():
     tracemalloc.stop()
     assert peak < 0.5 * len(X) * len(model.relevance_) * 8
     np.testing.assert_allclose(mean[-5:], model.predict(X[-5:]))
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_targets_and_noise_past_the_range_of_floats(size):
+    X, y = problem(RVR())
+    with pytest.raises(ValueError, match="Rescale y"):
+        RVR().fit(X, size * y)
+    with pytest.raises(ValueError, match="noise_std must be within"):
+        RVR(noise_std=size).fit(X, y)
