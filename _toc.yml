@@ -21,6 +21,7 @@ parts:
   - caption: "Part III: In practice"
     numbered: true
     chapters:
+      - file: book/13-learning-the-kernel
       - file: book/14-your-own-data
   - caption: Reference
     chapters:

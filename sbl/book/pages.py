@@ -32,9 +32,8 @@ class Renderer(NbElementRenderer):
                 return self._parse(f"::::{head}\n\n{data.string}\n::::", data)
             case "claim", _:
                 title, body = data.string.split("\n\n", 1)
-                options = f":name: {about['id']}\n:class: {BOX_STYLES[about['verdict']]}"
-                head = f"{{admonition}} {title.strip('*')}\n{options}"
-                return self._parse(f"::::{head}\n\n{body}\n::::", data)
+                box = _claim_box(title.strip("*"), about["verdict"], body)
+                return self._parse(f"({about['id']})=\n{box}", data)
         return []
 
     def _figure(self, data: MimeData, about: dict[str, str]) -> nodes.figure:
@@ -57,10 +56,15 @@ class Renderer(NbElementRenderer):
         return figure
 
     def _parse(self, text: str, data: MimeData) -> list[Any]:
+        text = text.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
         holder = nodes.Element()
         with self.renderer.current_node_context(holder):
             self.renderer.nested_render_text(text, data.line or 0)
         return holder.children
+
+
+def _claim_box(title: str, verdict: str, body: str) -> str:
+    return f"::::{{admonition}} {title}\n:class: {BOX_STYLES[verdict]}\n\n{body}\n::::"
 
 
 def claims_page() -> str:
@@ -79,11 +83,9 @@ def claims_page() -> str:
     for number, content in tested.items():
         verdict, label = content["verdict"], claims.record_name(number)
         lines.append(f"| {number} | {claims.CLAIMS[number]} | {{ref}}`{verdict} <{label}>` |")
-        boxes.append(
-            f"\n::::{{admonition}} Claim {number}: {verdict}\n:class: {BOX_STYLES[verdict]}\n\n"
-            f"{claims.describe(number, content)}\n\n"
-            f"{{ref}}`See the experiment in its chapter. <{label}>`\n::::"
-        )
+        link = f"{{ref}}`See the experiment in its chapter. <{label}>`"
+        body = f"{claims.describe(number, content)}\n\n{link}"
+        boxes.append("\n" + _claim_box(f"Claim {number}: {verdict}", verdict, body))
     return "\n".join(lines + boxes)
 
 

@@ -31,7 +31,7 @@ def shape(app: Sphinx, doctree: nodes.document) -> None:
     if app.builder.format != "latex":
         return
     for cell in list(doctree.findall(nodes.container)):
-        if cell.get("hide_mode") == "input":
+        if cell.get("hide_mode") in {"input", "all"}:
             del cell[0]
     if app.env.docname == app.config.root_doc:
         _shape_front_page(doctree)
