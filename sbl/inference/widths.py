@@ -22,15 +22,13 @@ NARROWER, WIDER = range(0, 17), range(-1, -8, -1)
 HOPELESS = 20.0
 # Ever wider kernels give much the same model, so widening ends after this many rungs with no gain.
 PATIENCE = 2
-# These bound the time of the search, however large the data. The final fit has no such limits.
+# These bound the time of the search, however large the data. They do not bind the final fit.
 MAX_ROWS, MAX_VECTORS, MAX_ITER = 5000, 200, 100
 # The stand-in that weighs the features: its centres, and the rows that it is given if there are so
 # many. It has one number to learn for each feature, so few features need few rows.
 N_CENTRES, LEAST_ROWS, ROWS_PER_FEATURE = 100, 2000, 50
 N_PAIRS = 20_000  # of rows, for a typical distance
-FAR = (
-    100.0  # typical distances from the median, beyond which an outlier's square would cancel badly
-)
+FAR = 100.0  # typical distances at which outliers are clipped, lest their squares cancel badly
 
 
 def typical_distance(X: Floats) -> float:
