@@ -17,6 +17,7 @@ parts:
       - file: book/08-svm-and-rvm
       - file: book/09-pcvm
       - file: book/10-laplace-ep-mcmc
+      - file: book/11-benchmarks
       - file: book/12-sparsity-and-generalisation
   - caption: "Part III: In practice"
     numbered: true
@@ -28,6 +29,7 @@ parts:
       - file: book/notation
       - file: book/claims
       - file: book/errata
+      - file: book/speed
       - file: book/data
       - file: book/reproduce
       - file: book/api

@@ -8,6 +8,7 @@ from docutils import nodes
 from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx_exercise.nodes import exercise_enumerable_node
 
 # Unicode's raised and lowered letters, as in Φᵀ and wᵢ, many of which the fonts lack.
 SCRIPT_BLOCKS = (range(0x1D2C, 0x1D6B), range(0x2070, 0x209D), range(0x2C7C, 0x2C7E))
@@ -33,6 +34,10 @@ def shape(app: Sphinx, doctree: nodes.document) -> None:
     for cell in list(doctree.findall(nodes.container)):
         if cell.get("hide_mode") in {"input", "all"}:
             del cell[0]
+    # sphinx-exercise gives TeX a label that a link to the exercise does not use.
+    for exercise in list(doctree.findall(exercise_enumerable_node)):
+        label = _tex(rf"\phantomsection\label{{{app.env.docname}:{exercise['label']}}}")
+        exercise.parent.insert(exercise.parent.index(exercise), label)
     if app.env.docname == app.config.root_doc:
         _shape_front_page(doctree)
 
