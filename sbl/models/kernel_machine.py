@@ -159,10 +159,8 @@ class KernelClassifier(ClassifierMixin, KernelMachine):
     def decision_function(self, X: ArrayLike) -> Floats:
         """The log odds behind `predict_proba`.
 
-        Returns
-        -------
-        ndarray of shape (n_samples,) for ``classes_[1]`` against ``classes_[0]``; with more than
-        two classes, of shape (n_samples, n_classes) for each class against the rest.
+        With two classes they are for ``classes_[1]`` against ``classes_[0]``, shape (n_samples,).
+        With more they are for each class against the rest, shape (n_samples, n_classes).
         """
         inputs = self._test_data(X)
         if len(self.classes_) == 2:
