@@ -20,6 +20,8 @@ from sbl.datasets import BENCHMARKS, make_sinc
 SEEDS = range(3)
 TEST_ROWS = 5000  # of a generated problem
 CAP_SECONDS = 300
+# fastrvm can cycle for many minutes on a classification set. A capped time is a lower bound.
+CLASSIFICATION_CAP_SECONDS = 45
 GAMMAS = (0.001, 0.01, 0.1, 1, 10)  # as multiples of "scale"
 FASTRVM = ("fastrvm", "fastrvm-intercept")
 LARGE = ("image", "abalone", "waveform", "banana", "twonorm")
@@ -75,7 +77,8 @@ def measure(part: str, dataset: str, rows: int | None, gamma: float, seed: int, 
         model.set_params(gamma=gamma * scale(data.X_train))
         row = {"status": "finished"} | timed_fit(model, data.X_train, data.y_train)
     else:
-        model, row = fit_in_fresh_process(model, data.X_train, data.y_train, CAP_SECONDS)
+        cap = CLASSIFICATION_CAP_SECONDS if part == "classification" else CAP_SECONDS
+        model, row = fit_in_fresh_process(model, data.X_train, data.y_train, cap)
     if model is None:
         return row
     if regression:
