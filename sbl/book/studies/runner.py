@@ -40,7 +40,7 @@ class Study:
         Each result's tolerance: a rerun must be within ``tolerance * max(1, abs(stored))``.
         None marks what depends on the machine, such as time, and is never compared.
     requires : tuple of str
-        Packages that this study alone needs.
+        Optional packages. Each is needed only by the runs whose settings contain its name.
     folder : Path
         Where the rows are kept.
     """
@@ -132,7 +132,7 @@ class Study:
     def _measure_all(self, runs: list[Row]) -> Iterator[tuple[Row, dict[str, str]]]:
         """Hand the runs to joblib's current backend; each row is yielded as soon as it is done."""
         for package in self.requires:
-            if not find_spec(package):
+            if not find_spec(package) and any(package in self.label(run) for run in runs):
                 raise StudyError(
                     f"{self.name} needs {package}: `python -m pip install {package}`, "
                     "with the Python in .venv."
@@ -146,7 +146,7 @@ def _measure_one(
 ) -> tuple[Row, dict[str, str]]:
     # Nested joblib calls stay in this process, whose CPU time is the one that is measured.
     with threadpool_limits(1), parallel_config("sequential"):
-        return run | measure(**run), this_machine(*requires)
+        return run | measure(**run), this_machine(*filter(find_spec, requires))
 
 
 def find(name: str) -> Study:

@@ -126,11 +126,14 @@ def test_missing_rows_name_the_command(study):
         study.check(RUNS)
 
 
-def test_a_missing_package_costs_no_row(study):
-    study.run(RUNS)
+def test_a_missing_package_costs_no_row_and_stops_only_its_own_runs(study):
+    runs = grid(method=["a", "absent_peer"], width=[1])
+    replace(study, runs=runs).run(runs)
+    study = replace(study, runs=runs, requires=("absent_peer",))
     with pytest.raises(StudyError, match="pip install absent_peer"):
-        replace(study, requires=("absent_peer",)).run(RUNS, redo=True)
-    assert len(study.store.read()) == 6
+        study.run(runs, redo=True)
+    assert len(study.store.read()) == 2
+    study.check(runs[:1])
 
 
 def test_parallel_runs_use_one_thread_each_and_are_stored_in_order(study):
