@@ -1,0 +1,42 @@
+"""The README's example runs, and its headline figures are the book's."""
+
+import json
+import re
+from collections import Counter
+
+import pandas as pd
+
+from sbl.book.build import ROOT
+
+README = (ROOT / "README.md").read_text(encoding="utf-8")
+PROSE = " ".join(README.split())
+
+
+def test_the_example_fits_a_small_accurate_model():
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", README, re.DOTALL)[1], names)
+    model, X, y = names["model"], names["X"], names["y"]
+    assert len(model.relevance_) < 20
+    assert model.score(X[400:], y[400:]) > 0.93
+
+
+def test_the_speed_ratios_are_those_of_the_speed_page():
+    targets = pd.read_csv(ROOT / "figures/peer-targets.csv")
+    quoted = targets["Measure"].str.contains("faster than fastrvm|`RVC` faster than a plain SVC")
+    measured = targets.loc[quoted, "Measured"].str.extract(r"(\d+)×")[0]
+    assert re.findall(r"(\d+)× as fast", PROSE) == list(measured)
+
+
+def test_the_tally_is_that_of_the_claims_page():
+    records = [json.loads(path.read_bytes()) for path in ROOT.glob("figures/claim-*.json")]
+    tally = Counter(record["content"]["verdict"] for record in records)
+    assert (
+        f"{len(records)} testable claims, {tally['holds']} hold, {tally['holds in part']} hold in "
+        f"part and {tally['not reproduced']} are not reproduced"
+    ) in PROSE
+
+
+def test_every_link_leads_to_a_file():
+    links = re.findall(r'(?:\]\(|src=")([^)"]+)', README)
+    assert links
+    assert [link for link in links if not (ROOT / link).is_file()] == []
