@@ -19,6 +19,7 @@ class ActiveSet:
     design: Floats  # (N, M) Φ
     likelihood: Likelihood
     posterior: Posterior
+    n_steps: int  # of Newton's method, to find the posterior and after each deletion
 
     def solution(self, n_iter: int, stopped_by: str | None) -> Solution:
         """The finished model, with its columns in ascending order."""
@@ -53,11 +54,13 @@ def settle(
     if design is None:
         design = dictionary.columns(indices)
     alpha = np.maximum(alpha, precision_floor(design, likelihood))
+    n_steps = 0
     while True:
         posterior = find_posterior(design, alpha, likelihood, start, gram=gram, tol=tol)
+        n_steps += posterior.n_steps
         opposed = dictionary.constrained[indices] & (posterior.mean <= 0)
         if not opposed.any():
-            return ActiveSet(indices, design, likelihood, posterior)
+            return ActiveSet(indices, design, likelihood, posterior, n_steps)
         standardised = posterior.mean / np.sqrt(posterior.covariance.diagonal())
         keep = np.arange(len(indices)) != np.where(opposed, standardised, np.inf).argmin()
         indices, design, alpha = indices[keep], design[:, keep], alpha[keep]

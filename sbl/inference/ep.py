@@ -76,7 +76,7 @@ def sweeps(
     while True:
         # Forming Σ⁻¹ would square the condition number, and a wide kernel leaves no digits spare.
         stacked = np.vstack([directions * np.sqrt(precision)[:, None], np.diag(np.sqrt(alpha))])
-        factor = np.linalg.qr(stacked, mode="r")
+        factor = np.asarray(np.linalg.qr(stacked, mode="r"))
         root = solve_triangular(factor, np.eye(len(alpha)))
         whitened = directions @ root
         centre = shift @ whitened

@@ -29,6 +29,7 @@ class Posterior:
     gram: Floats  # (M, M) ΦᵀBΦ
     cholesky: Floats  # (M, M) lower factor of Σ⁻¹
     log_evidence: float
+    n_steps: int  # of Newton's method
 
     @cached_property
     def whitener(self) -> Floats:
@@ -91,13 +92,13 @@ def find_posterior(
     height = log_joint(weights, scores)
     quadratic = isinstance(likelihood, Gaussian)
 
-    for steps_left in reversed(range(MAX_NEWTON_STEPS)):
+    for n_steps in range(1, MAX_NEWTON_STEPS + 1):
         slope, curvature = likelihood.derivatives(scores)
         if gram is None or not quadratic:
             gram = weighted_gram(design, curvature)
         cholesky = np.linalg.cholesky(gram + np.diag(alpha))
         gradient = slope @ design - alpha * weights
-        if len(alpha) == 0 or steps_left == 0:
+        if len(alpha) == 0 or n_steps == MAX_NEWTON_STEPS:
             break
         step = lapack.dpotrs(cholesky, gradient, lower=True)[0]
         if gradient @ step < 2 * tol:
@@ -116,5 +117,14 @@ def find_posterior(
     assert gram is not None
     log_evidence = height + 0.5 * np.log(alpha).sum() - np.log(cholesky.diagonal()).sum()
     return Posterior(
-        alpha, weights, scores, slope, curvature, gradient, gram, cholesky, float(log_evidence)
+        alpha,
+        weights,
+        scores,
+        slope,
+        curvature,
+        gradient,
+        gram,
+        cholesky,
+        float(log_evidence),
+        n_steps,
     )

@@ -25,6 +25,10 @@ GROUP = 48  # columns in a group move: enough to span the polynomials of degree 
 EXACT_POLISH, FORECAST_POLISH = 0.05, 0.2
 MOVES_PER_COLUMN = 2  # by then the frozen B is stale, and fresh candidates pay better
 MAX_FALL = 1.0  # nats. A round that loses more went further than a frozen B can be trusted.
+# Under a very narrow kernel a classifier can grow huge weights on the kernel's tails. Its forecasts
+# are then poor, and a round needs dozens of Newton steps, of NM² operations each. The search gives
+# up once such rounds have used this many steps and this many operations.
+HARD_ROUND, MAX_HARD_STEPS, MAX_HARD_WORK = 10, 500, 1e11
 MIN_ESCAPE = 2.0  # nats. A group that gains less has found no new ground.
 OPTIMISM, FADING = 8.0, 1.2  # the first divisor of the noise variance, and its fall each round
 GROWTH = 5  # columns. A round that adds fewer ends the optimism.
@@ -54,6 +58,7 @@ class Search:
         self.thresholds = np.full(dictionary.n_rows + 1, tol)  # the gain that each column must show
         self.max_moves = np.inf
         self.optimism = 1.0
+        self.hard_steps = self.hard_work = 0
         self.records = [model.posterior.log_evidence]  # the highest evidence after each round
 
     @property
@@ -106,6 +111,9 @@ class Search:
         max_moves = int(min(self.max_moves, MOVES_PER_COLUMN * len(before)))
         forecast = working.climb(floors, max_moves, self.max_columns)
         moved = working.thaw(self.tol)
+        if moved.n_steps > HARD_ROUND:
+            self.hard_steps += moved.n_steps
+            self.hard_work += moved.n_steps * moved.design.size * len(moved.indices)
         evidence = moved.posterior.log_evidence
         overshot = evidence < self.model.posterior.log_evidence - MAX_FALL
         if overshot and max_moves > 1:
@@ -151,6 +159,10 @@ class Search:
         self.model = model
         self.records.append(max(self.records[-1], model.posterior.log_evidence))
 
+    def is_bogged_down(self) -> bool:
+        """Whether the rounds in which the mode was hard to find have used up their budget."""
+        return self.hard_steps > MAX_HARD_STEPS and self.hard_work > MAX_HARD_WORK
+
     def has_levelled_off(self) -> bool:
         """Whether the last few rounds gained little. A row counts by its share of the largest B."""
         in_doubt = self.model.posterior.curvature.sum() / self.model.likelihood.max_curvature
@@ -193,6 +205,9 @@ def fit_sequential(
     stopped_by: str | None = "max_iter"
     for n_iter in range(1, max_iter + 1):
         report(n_iter, len(search.model.indices), search.model.posterior.log_evidence)
+        if not exhaustive and search.is_bogged_down():
+            stopped_by = "exhaustive"
+            break
         if (large or search.room <= 0) and search.has_levelled_off():
             working = None
         else:

@@ -61,7 +61,9 @@ class RVR(RegressorMixin, SparseBayes):
         shortcuts. From 1,000 rows, inputs within a sixteenth of the kernel's length of each other
         may count as one candidate. Beyond 5,000 candidates it stops once three rounds together
         gain less than 0.003 nats a row (a row that is classified with confidence counts less), or
-        three blocks of candidates in a row offer no move.
+        three blocks of candidates in a row offer no move. A classifier also gives up, with a
+        ``ConvergenceWarning``, once it has spent 500 Newton steps and 1e11 operations on rounds
+        whose mode was hard to find; True lets it go on.
     verbose : bool, default=False
         Print a line for each round, with the log evidence of the standardised y as "objective".
     random_state : int, RandomState or None, default=0

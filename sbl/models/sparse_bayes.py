@@ -25,6 +25,12 @@ LEARNED_GAMMAS = ("learn", "ard")
 MAX_DENSE_ROWS = 10_000  # an N × N matrix then takes 0.8 GB, and a dense solver holds several
 # Top-down updates creep: a column needs dozens of them to leave, each gaining little.
 TOP_DOWN_TOL_SHARE = 0.01
+ADVICE = {
+    "max_iter": "Raise the limit.",
+    "max_vectors": "Raise the limit, or widen the kernel with a smaller gamma.",
+    "exhaustive": "The posterior's mode was hard to find, as it is under a very narrow kernel. "
+    "Try a smaller gamma, or pass exhaustive=True and wait.",
+}
 
 
 class SparseBayes(KernelMachine):
@@ -114,10 +120,10 @@ class SparseBayes(KernelMachine):
         self.converged_ = solution.stopped_by is None
         if solution.stopped_by is not None:
             limit = f"{solution.stopped_by}={getattr(self, solution.stopped_by)}"
-            message = f"{type(self).__name__} reached {limit} before it converged. Raise the limit"
-            if solution.stopped_by == "max_vectors":
-                message += ", or widen the kernel with a smaller gamma"
-            warnings.warn(f"{message}.", ConvergenceWarning, stacklevel=3)
+            message = f"{type(self).__name__} stopped before it converged, because of {limit}."
+            warnings.warn(
+                f"{message} {ADVICE[solution.stopped_by]}", ConvergenceWarning, stacklevel=3
+            )
 
     def _moments(self, X: Floats) -> tuple[Floats, Floats]:
         mean, variance = np.empty(len(X)), np.empty(len(X))

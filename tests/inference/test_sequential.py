@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 from sklearn.datasets import make_friedman1, make_moons
+from sklearn.exceptions import ConvergenceWarning
 
 from sbl import PCVM, RVC, RVR
 from sbl.inference.active_set import settle
@@ -165,3 +166,14 @@ def test_memory_is_far_below_a_kernel_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.03 * 20_000**2 * 8
+
+
+def test_a_search_past_its_budget_gives_up_and_says_so(monkeypatch):
+    for name in ("HARD_ROUND", "MAX_HARD_STEPS", "MAX_HARD_WORK"):  # so that a small problem serves
+        monkeypatch.setattr(f"sbl.inference.sequential.{name}", 1)
+    X, y = make_moons(300, noise=0.2, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="exhaustive=True"):
+        stopped = RVC().fit(X, y)
+    finished = RVC(exhaustive=True).fit(X, y)
+    assert (stopped.converged_, finished.converged_) == (False, True)
+    assert finished.log_evidence_ > stopped.log_evidence_
