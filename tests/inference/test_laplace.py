@@ -19,8 +19,8 @@ from sbl.inference.predictive import averaged_log_odds
 @pytest.mark.parametrize("start", [0.0, 300.0])
 def test_mode_equals_penalised_logistic_regression(start):
     X, y = make_ripley(100, random_state=0)
-    ours = find_posterior(X, np.full(2, 0.5), Bernoulli(y), np.full(2, start))
-    theirs = LogisticRegression(C=2, fit_intercept=False, tol=1e-10).fit(X, y)
+    ours = find_posterior(X, np.ones(2), Bernoulli(y), np.full(2, start))
+    theirs = LogisticRegression(fit_intercept=False, tol=1e-10).fit(X, y)
     np.testing.assert_allclose(ours.mean, theirs.coef_[0], atol=1e-5)
 
 
