@@ -96,7 +96,13 @@ class Search:
         self.polish(working)
         growing = working.inside.sum() >= len(self.model.indices) + GROWTH
         self.optimism = max(self.optimism / FADING, 1) if growing else 1
-        self.accept(working.thaw(self.tol, self.optimism))
+        moved = working.thaw(self.tol, self.optimism)
+        # Optimism may cost evidence. But a round that ends below the start has lost its table to
+        # rounding, so it is dropped, and the guarded rounds of `climb` take over.
+        if moved.posterior.log_evidence < self.records[0]:
+            self.optimism = 1
+        else:
+            self.accept(moved)
 
     def climb(self, working: WorkingSet) -> None:
         """Move greedily, and keep the result unless the true evidence falls well short.
