@@ -26,6 +26,8 @@ ON_INPUT = (
     "frames.forEach((frame, i) => frame.style.display = i == this.value ? '' : 'none');"
     "box.querySelector('output').value = this.ariaValueText = frames[this.value].dataset.value"
 )
+# Without it, JupyterLab takes the left arrow to mean "collapse this section".
+OWN_KEYS = 'data-lm-suppress-shortcuts="true"'
 
 
 def show(figure: Figure, name: str, *, caption: str, alt: str, rtol: float = records.RTOL) -> None:
@@ -108,7 +110,7 @@ def _slider_html(
     return (
         f'<div class="sbl-slider">\n{images}<div class="sbl-control">'
         f'<input type="range" min="0" max="{len(frames) - 1}" value="{start}" autocomplete="off" '
-        f'aria-label="{label}" aria-valuetext="{settings[start]}" oninput="{ON_INPUT}"> '
+        f'aria-label="{label}" aria-valuetext="{settings[start]}" {OWN_KEYS} oninput="{ON_INPUT}"> '
         f"<span>{label} = <output>{settings[start]}</output></span></div></div>"
     )
 
@@ -123,4 +125,4 @@ def _display(
         data["text/html"] = markup
     about = {"kind": "figure", "id": name, "caption": caption, "setting": setting}
     display(data, raw=True, metadata={"sbl": about, "image/png": {"width": width, "alt": alt}})
-    display({"text/markdown": caption}, raw=True, metadata={"sbl": {"kind": "caption"}})
+    display({"text/markdown": caption}, raw=True, metadata={"sbl": {"kind": "caption", "of": name}})

@@ -32,7 +32,7 @@ def table(
     grid = "\n".join(map(_markdown_row, [header, rule, *rows]))
 
     about = {"kind": "table", "id": name, "caption": caption}
-    display({"text/markdown": caption}, raw=True, metadata={"sbl": {"kind": "caption"}})
+    display({"text/markdown": caption}, raw=True, metadata={"sbl": {"kind": "caption", "of": name}})
     display({"text/markdown": grid}, raw=True, metadata={"sbl": about})
     content = {"header": header} | {f"row {n}": row for n, row in enumerate(rows, 1)}
     csv = pd.DataFrame(rows, columns=header).replace("−", "-", regex=True)
