@@ -7,8 +7,12 @@ import numpy as np
 from IPython.display import display
 from numpy.typing import ArrayLike
 
+from sbl.arrays import Floats
+
 # MyST-NB reads a glued value from this type, which JupyterLab doesn't show.
 GLUE_PREFIX = "application/papermill.record/"
+# A reader who changes a value may break a check's premise. Set to False, `check` then only reports.
+STOP_AT_FAILURE = True
 
 
 def format_number(value: Any, spec: str) -> str:
@@ -31,10 +35,37 @@ def glue(name: str, value: Any, spec: str = "") -> None:
 def check(
     what: str, ours: ArrayLike, independent: ArrayLike, rtol: float = 1e-8, atol: float = 0.0
 ) -> None:
-    """Raise unless two answers agree. Print the tolerance, as the difference is round-off."""
+    """Raise unless two answers agree, or only say so if ``STOP_AT_FAILURE`` is False.
+
+    A pass prints the tolerance, as the difference is round-off. An exact check of one number
+    prints that number.
+    """
     actual, desired = np.asarray(ours, dtype=float), np.asarray(independent, dtype=float)
-    if actual.size == 0 or desired.size == 0:
-        raise AssertionError(f"{what}: there is nothing to compare.")
-    np.testing.assert_allclose(actual, desired, rtol, atol, equal_nan=False, err_msg=what)
+    try:
+        if actual.size == 0 or desired.size == 0:
+            raise AssertionError(f"{what}: there is nothing to compare.")
+        np.testing.assert_allclose(actual, desired, rtol, atol, equal_nan=False, err_msg=what)
+    except AssertionError:
+        if STOP_AT_FAILURE:
+            raise
+        print(f"✗ {what}: {_disagreement(actual, desired)}")
+        return
     limits = [f"{size:.2g}{kind}" for size, kind in [(rtol, " relative"), (atol, "")] if size]
-    print(f"✓ {what}: agrees " + (f"within {' + '.join(limits)}" if limits else "exactly"))
+    if limits:
+        print(f"✓ {what}: agrees within {' + '.join(limits)}")
+    elif actual.size == 1:
+        print(f"✓ {what}: exactly {format_number(actual.item(), '.15g')}")
+    else:
+        print(f"✓ {what}: agrees exactly")
+
+
+def _disagreement(actual: Floats, desired: Floats) -> str:
+    if actual.size == 0 or desired.size == 0:
+        return "there is nothing to compare"
+    if actual.ndim and desired.ndim and actual.shape != desired.shape:
+        return f"the answers have different shapes, {actual.shape} and {desired.shape}"
+    with np.errstate(invalid="ignore"):  # equal infinities agree
+        largest = np.where(actual == desired, 0.0, np.abs(actual - desired)).max()
+    if np.isnan(largest):
+        return "an answer is not a number"
+    return f"the largest difference is {largest:.3g}"

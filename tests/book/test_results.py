@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sbl.book import Finding, check, claim, records, table
+from sbl.book import Finding, check, claim, numbers, records, table
 from sbl.book.claims import CLAIMS, record_name
 from sbl.book.numbers import format_number
 from sbl.book.pages import claims_page
@@ -50,6 +50,30 @@ def test_check_prints_the_same_line_whatever_the_round_off(capsys):
 def test_check_raises(ours, other):
     with pytest.raises(AssertionError, match="the optimum"):
         check("the optimum", ours, other)
+
+
+def test_an_exact_check_of_one_number_states_it(capsys):
+    check("falls", np.int64(0), 0, rtol=0)
+    check("sum", [-1234567], -1234567, rtol=0)
+    check("rows", [1, 2], [1, 2], rtol=0)
+    lines = ["✓ falls: exactly 0", "✓ sum: exactly −1234567", "✓ rows: agrees exactly"]
+    assert capsys.readouterr().out.splitlines() == lines
+
+
+@pytest.mark.parametrize(
+    ("ours", "other", "report"),
+    [
+        ([1.0, 2.5, np.inf], [1.1, 2.0, np.inf], "the largest difference is 0.5"),
+        ([1.0, 3.0], 1, "the largest difference is 2"),
+        ([1.0, np.nan], [1.0, 2.0], "an answer is not a number"),
+        ([1, 2], [1, 2, 3], "the answers have different shapes, (2,) and (3,)"),
+        ([], [], "there is nothing to compare"),
+    ],
+)
+def test_a_failed_check_can_report_and_go_on(ours, other, report, monkeypatch, capsys):
+    monkeypatch.setattr(numbers, "STOP_AT_FAILURE", False)
+    check("the optimum", ours, other)
+    assert capsys.readouterr().out == f"✗ the optimum: {report}\n"
 
 
 def test_verdicts_and_their_tally(store):
