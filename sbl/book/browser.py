@@ -1,5 +1,6 @@
-"""Open built pages in Chromium at a phone's width, and list what a reader would find broken."""
+"""Open built pages in Chromium, as on a phone and on a laptop, and list what is broken."""
 
+import math
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,13 +8,31 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
-from playwright.sync_api import Browser, Error, Page, Playwright, Route, sync_playwright
+from playwright.sync_api import (
+    Browser,
+    Error,
+    Page,
+    Playwright,
+    Route,
+    ViewportSize,
+    sync_playwright,
+)
 
-PHONE_WIDTH = 400
+PHONE = ViewportSize(width=400, height=800)
+LAPTOP = ViewportSize(width=1280, height=800)
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 # Windows and macOS keep their browsers off the PATH, in places that Playwright knows.
 CHANNELS = ("chrome", "msedge")
 INSPECT = Path(__file__).with_name("inspect.js")
+# The frames that show, the setting in the label, and the track's place within the slider.
+SLIDER_STATE = """box => {
+    const track = box.querySelector('input').getBoundingClientRect();
+    return [
+        [...box.querySelectorAll('img')].flatMap((frame, i) => frame.offsetWidth ? [i] : []),
+        box.querySelector('output').value,
+        [track.left, track.right, track.top - box.getBoundingClientRect().top],
+    ];
+}"""
 
 
 class NoChromium(RuntimeError):
@@ -42,9 +61,12 @@ def _launch(playwright: Playwright) -> Browser:
 
 def faults(browser: Browser, pages: Iterable[Path]) -> list[str]:
     """Return one line for each fault of these HTML files."""
+    # A window costs more to open than many a page does to check, so each page gets only a tab.
+    if not browser.contexts:
+        browser.new_context(viewport=PHONE, reduced_motion="reduce").new_page()
     found = []
     for path in pages:
-        with browser.new_page(viewport={"width": PHONE_WIDTH, "height": 800}) as page:
+        with browser.contexts[0].new_page() as page:
             found += [f"{path.name}: {fault}" for fault in dict.fromkeys(_visit(page, path))]
     return found
 
@@ -67,9 +89,12 @@ def _visit(page: Page, path: Path) -> list[str]:
         ),
     )
     page.goto(path.resolve().as_uri(), timeout=120_000)
-    found.extend(page.evaluate(INSPECT.read_text(encoding="utf-8")))
-    links = page.eval_on_selector_all("a[href]", "links => links.map(link => link.href)")
-    found.extend(f"dead link to {link}" for link in links if _is_dead(link))
+    checks = page.evaluate_handle(INSPECT.read_text(encoding="utf-8"))
+    found.extend(checks.evaluate("checks => checks.onPhone()"))
+    links = page.evaluate("[...document.querySelectorAll('a[href]')].map(link => link.href)")
+    found.extend(f"dead link to {link}" for link in dict.fromkeys(links) if _is_dead(link))
+    page.set_viewport_size(LAPTOP)
+    found.extend(checks.evaluate("checks => checks.onLaptop()"))
     found.extend(_move_sliders(page))
     return found
 
@@ -85,21 +110,17 @@ def _is_dead(link: str) -> bool:
 
 def _move_sliders(page: Page) -> Iterator[str]:
     """Step through each slider by keyboard: each step must show its own frame and setting."""
-    for number, slider in enumerate(page.locator(".sbl-slider").all(), 1):
-        frames = slider.evaluate(
-            "box => [...box.querySelectorAll('img')].map(i => [i.src, i.dataset.value])"
-        )
-        if len({source for source, _ in frames}) < 2:
+    for number, slider in enumerate(page.query_selector_all(".sbl-slider"), 1):
+        settings = slider.eval_on_selector_all("img", "all => all.map(i => i.dataset.value)")
+        if slider.eval_on_selector_all("img", "all => all.every(i => i.src == all[0].src)"):
             yield f"slider {number} shows the same picture throughout"
-        slider.locator("input").focus()
-        for step, (_, setting) in enumerate(frames):
+        slider.eval_on_selector("input", "input => input.focus({preventScroll: true})")
+        *_, start = slider.evaluate(SLIDER_STATE)
+        for step, setting in enumerate(settings):
             page.keyboard.press("ArrowRight" if step else "Home")
-            shown = slider.evaluate(
-                """box => [
-                    [...box.querySelectorAll('img')].flatMap((f, i) => f.offsetWidth ? [i] : []),
-                    box.querySelector('output').value,
-                ]"""
-            )
+            *shown, track = slider.evaluate(SLIDER_STATE)
             if shown != [[step], setting]:
                 yield f"slider {number} does not move to frame {step + 1}"
                 break
+            if math.dist(track, start) > 0.5:
+                yield f"the track of slider {number} shifts as its setting changes"

@@ -1,52 +1,77 @@
-// Runs inside a page for browser.py, and returns a line for each fault that it finds there.
+// Runs inside a page for browser.py. It waits for the page, and returns the checks to run on it.
 async () => {
   await window.MathJax?.startup?.promise;
   await document.fonts.ready;
   const all = (selector) => [...document.querySelectorAll(selector)];
   const brief = (text) => text.trim().replace(/\s+/g, " ").slice(0, 80);
-  const faults = [];
 
   // Folded solutions and code must be sound too.
   all("details").forEach((details) => (details.open = true));
   all(".toggle-hidden").forEach((folded) => folded.classList.remove("toggle-hidden"));
 
-  for (const error of all("mjx-merror")) {
-    faults.push(`broken formula: ${error.dataset.mjxError ?? brief(error.textContent)}`);
-  }
-  for (const macro of all('mjx-assistive-mml mtext[mathcolor="red"]')) {
-    faults.push(`broken formula: unknown macro ${macro.textContent}`);
-  }
+  // Return a line for each fault at a phone's width.
+  function onPhone() {
+    const faults = [];
 
-  const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-  while (texts.nextNode()) {
-    const { data, parentElement } = texts.currentNode;
-    if (parentElement.closest("pre, code, script, style, mjx-container")) continue;
-    if (/\\[a-zA-Z]{2,}|\\[([]|\$\$|\$\S[^$]*[_^][^$]*\$/.test(data)) {
-      faults.push(`untypeset TeX: ${brief(data)}`);
+    for (const error of all("mjx-merror")) {
+      faults.push(`broken formula: ${error.dataset.mjxError ?? brief(error.textContent)}`);
     }
-  }
-
-  for (const image of all("img")) {
-    if (!image.naturalWidth) faults.push(`broken image: ${brief(image.src)}`);
-    if (!image.alt && image.closest("figure, .cell_output")) {
-      faults.push(`no alt text: ${brief(image.src)}`);
+    for (const macro of all('mjx-assistive-mml mtext[mathcolor="red"]')) {
+      faults.push(`broken formula: unknown macro ${macro.textContent}`);
     }
+
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const { data, parentElement } = texts.currentNode;
+      if (parentElement.closest("pre, code, script, style, mjx-container")) continue;
+      if (/\\[a-zA-Z]{2,}|\\[([]|\$\$|\$\S[^$]*[_^][^$]*\$/.test(data)) {
+        faults.push(`untypeset TeX: ${brief(data)}`);
+      }
+    }
+
+    for (const image of all("img")) {
+      if (!image.naturalWidth) faults.push(`broken image: ${brief(image.src)}`);
+      if (!image.alt && image.closest("figure, .cell_output")) {
+        faults.push(`no alt text: ${brief(image.src)}`);
+      }
+    }
+
+    // The theme clips what overflows, so look at the content and not only at the page's own width.
+    const screen = document.documentElement.clientWidth;
+    const scrolls = (element) =>
+      element !== document.body &&
+      (/auto|scroll/.test(getComputedStyle(element).overflowX) && !element.matches("article, main *:has(article)") ||
+        scrolls(element.parentElement));
+    const wide = all("article *").find(
+      (element) =>
+        element.getBoundingClientRect().right > screen + 1 &&
+        !element.closest("mjx-assistive-mml") &&
+        !scrolls(element.parentElement),
+    );
+    if (wide || document.documentElement.scrollWidth > screen) {
+      faults.push(`wider than ${screen} px: ${brief(wide?.textContent || wide?.tagName || "the page")}`);
+    }
+    return faults;
   }
 
-  // The theme clips what overflows, so look at the content and not only at the page's own width.
-  const screen = document.documentElement.clientWidth;
-  const scrolls = (element) =>
-    element !== document.body &&
-    (/auto|scroll/.test(getComputedStyle(element).overflowX) && !element.matches("article, main *:has(article)") ||
-      scrolls(element.parentElement));
-  const wide = all("article *").find(
-    (element) =>
-      element.getBoundingClientRect().right > screen + 1 &&
-      !element.closest("mjx-assistive-mml") &&
-      !scrolls(element.parentElement),
-  );
-  if (wide || document.documentElement.scrollWidth > screen) {
-    faults.push(`wider than ${screen} px: ${brief(wide?.textContent || wide?.tagName || "the page")}`);
+  // On a laptop, code and tables must show whole, without scrolling.
+  function onLaptop() {
+    const screen = document.documentElement.clientWidth;
+    const edge = (element) => {
+      if (!element) return screen;
+      const clips = getComputedStyle(element).overflowX !== "visible";
+      const own = clips ? element.getBoundingClientRect().right : Infinity;
+      return Math.min(own, edge(element.parentElement));
+    };
+    const isCut = (element) =>
+      element.getBoundingClientRect().left + element.scrollWidth > edge(element) + 1;
+    const longest = (text) => text.split("\n").reduce((a, b) => (b.length > a.length ? b : a));
+    const cut = (selector) => all(selector).filter(isCut);
+    return [
+      ...cut("article pre").map((pre) => `code cut at ${screen} px: ${brief(longest(pre.textContent))}`),
+      ...cut("article table").map((table) => `table cut at ${screen} px: ${brief(table.textContent)}`),
+    ];
   }
-  return faults;
+
+  return { onPhone, onLaptop };
 }

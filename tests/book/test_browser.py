@@ -23,6 +23,14 @@ def slider(*colours):
     return figures._slider_html(frames, list(colours), "colour", "A square.", 1, 100)
 
 
+def table(width):
+    return f'<table style="width: {width}px"><tr><td>cell</table>'
+
+
+def boxed(body, overflow):
+    return f'<div style="max-width: 1000px; overflow: {overflow}">{body}</div>'
+
+
 @pytest.fixture
 def faults(chromium, tmp_path):
     def visit(body):
@@ -37,7 +45,8 @@ def faults(chromium, tmp_path):
 def test_a_sound_page_has_no_fault(faults):
     links = '<a href="other.html#there">a</a> <a href="https://example.invalid">b</a>'
     scrolling = '<div style="overflow-x: auto"><p style="width: 900px">wide</p></div>'
-    code = r"<pre>\alpha</pre>"
+    # Both scroll on a phone, and fit on a laptop.
+    code = rf'<pre style="overflow: auto">\alpha {"x" * 100}</pre>' + boxed(table(900), "auto")
     assert faults(maths(r"\alpha^2") + links + scrolling + code + slider("red", "blue")) == ""
 
 
@@ -58,6 +67,9 @@ def test_a_sound_page_has_no_fault(faults):
         ('<figure><img src="absent.png"></figure>', "no alt text"),
         ('<p style="width: 420px">wide</p>', "wider than 400 px: wide"),
         ('<div style="overflow: clip"><p style="width: 420px">cut</p></div>', "400 px: cut"),
+        (f'<pre style="overflow: auto">a\n{"x" * 200}</pre>', "code cut at 1280 px: xxx"),
+        ("<details>" + boxed(f"<pre>{'y' * 150}</pre>", "hidden"), "code cut at 1280 px: yyy"),
+        (boxed(table(1010), "auto"), "table cut at 1280 px: cell"),
     ],
     ids=lambda value: value[-25:],
 )
@@ -68,6 +80,11 @@ def test_each_fault_is_found(faults, body, fault):
 def test_a_stuck_slider_is_found(faults):
     assert "does not move" in faults(slider("red", "blue").replace("oninput", "title"))
     assert "same picture" in faults(slider("red", "red"))
+
+
+def test_a_track_that_its_label_pushes_is_found(faults):
+    centred = '<div style="text-align: center">' + slider("red", "lightgoldenrodyellow")
+    assert faults(centred) == "page.html: the track of slider 1 shifts as its setting changes"
 
 
 def test_a_browser_off_the_path_is_found_by_its_channel(monkeypatch):
