@@ -110,7 +110,9 @@ class BayesianLinearRegressor(LinearRegressor):
 class EvidenceRegressor(BayesianLinearRegressor):
     """Bayesian linear regression, with the prior and the noise set by maximising the evidence.
 
-    The weights share one zero-mean Gaussian prior, so the columns of X should be on a like scale.
+    The evidence, or marginal likelihood, is the likelihood averaged over the prior: see
+    :doc:`/book/04-evidence-and-em`. The weights share one zero-mean Gaussian prior, so the columns
+    of X should be on a like scale.
 
     Parameters
     ----------
@@ -121,26 +123,52 @@ class EvidenceRegressor(BayesianLinearRegressor):
     tol : float, default=1e-6
         Stop when the slope of the log evidence in each log precision is below this.
     max_iter : int, default=500
-        The most iterations, each an EM step and a Newton step that is kept if it helps.
+        The most iterations. Each is a step of expectation maximisation (EM), and a Newton step that
+        is kept if it helps.
 
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
         The posterior mean of the weights.
     intercept_ : float
+        The intercept, or 0 without one.
+    covariance_ : ndarray
+        The posterior covariance of ``coef_`` and, last, of ``intercept_`` if it is fitted.
     weight_precision_ : float
-        α. If X explains nothing, it stops where the weights move the output by 1e-6 of the scale
-        of y.
+        α, the precision (inverse variance) of the weights' prior. If X explains nothing, it stops
+        where the weights move the output by 1e-6 of the scale of y.
     noise_std_ : float
-        σ, at least 1e-6 of the scale of y. That scale is the standard deviation, or the root mean
-        square without an intercept, or 1 where this would be zero.
+        σ, the standard deviation of the noise. It is at least 1e-6 of the scale of y: its standard
+        deviation, or its root mean square without an intercept, or 1 where this would be zero.
     log_evidence_ : float
         ln N(y | 0, σ²I + XXᵀ/α) without an intercept. With one it is
         ln N(y | mean(y), σ²I + ZZᵀ/α + var(y) 11ᵀ), where Z is X with its columns centred.
     log_evidence_path_ : ndarray of shape (n_iterations,)
         Its value after each iteration.
     n_iter_ : int
+        The number of iterations.
     converged_ : bool
+        False if `max_iter` stopped the fit, which also gives a ``ConvergenceWarning``.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
+
+    Examples
+    --------
+    Learn two weights and the noise, which is 0.3, and predict with an error bar.
+
+    >>> import numpy as np
+    >>> from sbl import EvidenceRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(500, 2))
+    >>> y = 2 * X[:, 0] - X[:, 1] + 0.3 * rng.normal(size=500)
+    >>> model = EvidenceRegressor().fit(X, y)
+    >>> print(model.coef_.round(1))
+    [ 2. -1.]
+    >>> mean, std = model.predict([[1.0, 1.0]], return_std=True)
+    >>> print(f"{mean[0]:.1f} +/- {std[0]:.1f}")
+    1.0 +/- 0.3
     """
 
     def __init__(self, fit_intercept: bool = True, tol: float = 1e-6, max_iter: int = 500) -> None:
@@ -158,6 +186,11 @@ class EvidenceRegressor(BayesianLinearRegressor):
 class VariationalRegressor(BayesianLinearRegressor):
     """Bayesian linear regression with Gamma priors on both precisions, by variational Bayes.
 
+    The weights w share one zero-mean Gaussian prior with precision (inverse variance) α, so the
+    columns of X should be on a like scale. The noise has precision τ. The posterior is approximated
+    by a product q(w) q(α) q(τ), which maximises a lower bound on the log evidence: see
+    :doc:`/book/05-variational-bayes`.
+
     Parameters
     ----------
     weight_prior, noise_prior : (shape, rate), default=None
@@ -165,7 +198,9 @@ class VariationalRegressor(BayesianLinearRegressor):
         data. By default the shape is 1e-6 and the rate follows the scale of the data, so that the
         fit does not depend on their units.
     fit_intercept : bool, default=True
-        As for :class:`EvidenceRegressor`.
+        Whether to centre X and give the output at its mean row the broad prior
+        N(mean(y), var(y)). The fit then follows any change of origin or unit in X or y. To put the
+        intercept under the weights' prior instead, give X a column of ones and pass False.
     tol : float, default=1e-6
         Stop when the slope of the bound in the log of each mean precision is below this.
     max_iter : int, default=500
@@ -174,22 +209,51 @@ class VariationalRegressor(BayesianLinearRegressor):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
-        The mean of q(w).
+        The posterior mean of the weights, under q(w).
     intercept_ : float
+        The intercept, or 0 without one.
+    covariance_ : ndarray
+        The posterior covariance of ``coef_`` and, last, of ``intercept_`` if it is fitted.
     weight_precision_ : float
-        The mean of q(α).
+        The posterior mean of α, under q(α).
     noise_std_ : float
-        One over the root of the mean of q(τ), with the floor of :class:`EvidenceRegressor`.
+        The standard deviation of the noise: one over the root of the mean of q(τ). It is at least
+        1e-6 of the scale of y: its standard deviation, or its root mean square without an
+        intercept, or 1 where this would be zero.
     weight_prior_, noise_prior_ : (shape, rate)
         The priors that were used.
     weight_posterior_, noise_posterior_ : (shape, rate)
-        q(α) and q(τ).
+        The Gamma distributions q(α) and q(τ).
     lower_bound_ : float
-        The lower bound on ln p(y), with every constant.
+        The evidence lower bound (ELBO), a bound on ln p(y), with every constant.
     lower_bound_path_ : ndarray of shape (n_iterations,)
         Its value after each iteration.
     n_iter_ : int
+        The number of iterations.
     converged_ : bool
+        False if `max_iter` stopped the fit, which also gives a ``ConvergenceWarning``.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
+
+    Examples
+    --------
+    Learn two weights, and a 95% credible interval for the noise, which is 0.3.
+
+    >>> import numpy as np
+    >>> from scipy.stats import gamma
+    >>> from sbl import VariationalRegressor
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(500, 2))
+    >>> y = 2 * X[:, 0] - X[:, 1] + 0.3 * rng.normal(size=500)
+    >>> model = VariationalRegressor().fit(X, y)
+    >>> print(model.coef_.round(1))
+    [ 2. -1.]
+    >>> shape, rate = model.noise_posterior_
+    >>> low, high = gamma(shape, scale=1 / rate).interval(0.95)  # for the precision
+    >>> print(f"{high**-0.5:.2f} to {low**-0.5:.2f}")
+    0.29 to 0.32
     """
 
     def __init__(

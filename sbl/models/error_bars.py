@@ -100,9 +100,11 @@ class PredictsErrorBars(WeighsRows):
         X : array-like of shape (n_rows, n_features)
             At most 10,000 rows. The time grows as the cube of their number.
         n_samples : int, default=1
+            The number of joint draws.
         random_state : int, RandomState or None, default=0
+            Sets the draws. The default gives the same ones at each call.
         sample_weight : array-like of shape (n_rows,), optional
-            As in `predict`.
+            The new rows' weights, which divide their noise variance. By default 1.
 
         Returns
         -------

@@ -19,18 +19,42 @@ MAX_ROWS_AS_CENTRES = 10_000
 class GaussianBasis(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn each input x into the features exp(−λ/2 ‖x − xₘ‖²), one for each centre xₘ.
 
-    There is no column of ones: the regressor that follows fits the intercept.
+    There is no column of ones: the regressor that follows fits the intercept. See
+    :doc:`/book/01-least-squares`.
 
     Parameters
     ----------
     precision : float, default=1.0
-        λ. A basis function has the standard deviation 1 / √λ.
+        λ. A basis function has the standard deviation 1 / √λ, so a larger value makes it narrower.
     centres : array-like of shape (n_centres, n_features), default=None
-        By default the training inputs, of which there may then be at most 10,000.
+        Where the basis functions lie. By default on the training inputs, of which there may then be
+        at most 10,000.
 
     Attributes
     ----------
     centres_ : ndarray of shape (n_centres, n_features)
+        The centres that are used, one for each column of the output.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
+
+    Examples
+    --------
+    Let a linear model fit a curve, and predict sin 2 = 0.91.
+
+    >>> import numpy as np
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from sbl import EvidenceRegressor, GaussianBasis
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-5, 5, size=(200, 1))
+    >>> y = np.sin(X[:, 0]) + 0.1 * rng.normal(size=200)
+    >>> basis = GaussianBasis(centres=np.linspace(-5, 5, 11)[:, None])
+    >>> print(basis.fit_transform(X).shape)
+    (200, 11)
+    >>> model = make_pipeline(basis, EvidenceRegressor()).fit(X, y)
+    >>> print(model.predict([[2.0]]).round(1))
+    [0.9]
     """
 
     def __init__(self, precision: float = 1.0, centres: ArrayLike | None = None) -> None:

@@ -126,7 +126,8 @@ class LinearRegressor(RegressorMixin, BaseEstimator):
 class LeastSquaresRegressor(LinearRegressor):
     """Least squares, which is maximum likelihood under Gaussian noise.
 
-    Where many weight vectors fit equally well, it returns the shortest.
+    Where many weight vectors fit equally well, it returns the shortest. See
+    :doc:`/book/01-least-squares`.
 
     Parameters
     ----------
@@ -140,12 +141,30 @@ class LeastSquaresRegressor(LinearRegressor):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
+        The weight of each column.
     intercept_ : float
+        The intercept, or 0 without one.
     noise_std_ : float
-        The root mean square residual, but at least 1e-6 of the scale of y.
+        The root mean square residual, which is the maximum likelihood estimate of the noise. It is
+        at least 1e-6 of the scale of y: its standard deviation, or its root mean square without an
+        intercept, or 1 where this would be zero.
     rank_ : int
         The number of singular values that passed the cut-off.
     singular_values_ : ndarray of shape (min(n_samples, n_features),)
+        Those of X, largest first, after any centring and weighting of its rows.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
+
+    Examples
+    --------
+    Recover the line y = 2x + 1 from four of its points.
+
+    >>> from sbl import LeastSquaresRegressor
+    >>> model = LeastSquaresRegressor().fit([[0], [1], [2], [3]], [1, 3, 5, 7])
+    >>> print(f"slope {model.coef_[0]:.2f}, intercept {model.intercept_:.2f}")
+    slope 2.00, intercept 1.00
     """
 
     _interpolates = False
@@ -178,12 +197,14 @@ class LeastSquaresRegressor(LinearRegressor):
 class MAPRegressor(LinearRegressor):
     """The most probable weights under a Gaussian prior and known Gaussian noise.
 
-    This is ridge regression with the penalty ``weight_precision * noise_std**2``.
+    MAP stands for maximum a posteriori. This is ridge regression with the penalty
+    ``weight_precision * noise_std**2``: see :doc:`/book/03-likelihood-and-prior`.
 
     Parameters
     ----------
     weight_precision : float, default=1.0
-        The precision of each weight's zero-mean prior.
+        The precision (inverse variance) of each weight's zero-mean prior. The larger it is, the
+        more the weights shrink.
     noise_std : float, default=1.0
         The standard deviation of the noise, in the units of y.
     fit_intercept : bool, default=True
@@ -193,9 +214,26 @@ class MAPRegressor(LinearRegressor):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
+        The most probable weight of each column.
     intercept_ : float
+        The intercept, or 0 without one.
     noise_std_ : float
         The given `noise_std`.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
+
+    Examples
+    --------
+    Four points lie on a line of slope 2. A narrower prior pulls the slope further towards zero.
+
+    >>> from sbl import MAPRegressor
+    >>> X, y = [[0], [1], [2], [3]], [1, 3, 5, 7]
+    >>> print(MAPRegressor(weight_precision=1).fit(X, y).coef_.round(2))
+    [1.67]
+    >>> print(MAPRegressor(weight_precision=20).fit(X, y).coef_.round(2))
+    [0.4]
     """
 
     def __init__(

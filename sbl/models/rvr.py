@@ -40,9 +40,11 @@ NOT_POSITIVE_DEFINITE = (
 class RVR(RegressorMixin, PredictsErrorBars):
     """Relevance vector regression: a sparse kernel regression with error bars.
 
-    Each weight has a Gaussian prior with its own precision. The precisions and the noise are set
-    by maximising the evidence, which removes most of the training rows from the model. The fit
-    does not depend on the units of y.
+    The prediction is a weighted sum of kernels, one on each training row. Each weight has a
+    Gaussian prior with its own precision (inverse variance). The precisions and the noise are set
+    by maximising the evidence, or marginal likelihood, which removes most of the rows from the
+    model. Those that stay are the *relevance vectors*: see
+    :doc:`/book/06-relevance-vector-machines`. The fit does not depend on the units of y.
 
     The error bars come from a Gaussian process that is fitted beside the sparse model, so they hold
     among the data and grow away from them: see :doc:`/book/15-error-bars`. A row that is a copy of
@@ -52,17 +54,26 @@ class RVR(RegressorMixin, PredictsErrorBars):
     Parameters
     ----------
     kernel : {"rbf", "linear", "poly", "precomputed"} or callable, default="rbf"
-        As in ``SVC``. A callable takes two arrays of rows and returns their kernel matrix, which
-        need not be positive definite. The kernels of ``sklearn.gaussian_process.kernels`` are such
-        callables; their parameters are used as given, and are not learned. Centre X for "linear",
-        "poly" and ``DotProduct``: far from zero, their columns are too alike to tell apart.
+        The basis function k(x, c) that is centred on each training row c.
+
+        - "rbf": exp(−gamma ‖x − c‖²), the Gaussian radial basis function.
+        - "linear" and "poly": x · c, and (gamma x · c + coef0) to the power `degree`. Centre X for
+          these: far from zero, their columns are too alike to tell apart.
+        - "precomputed": X holds the kernel's values, with a column for each training row.
+        - A callable takes two arrays of rows and returns their kernel matrix, which need not be
+          positive definite. The kernels of ``sklearn.gaussian_process.kernels`` are such callables;
+          their parameters are used as given, and are not learned. Centre X for ``DotProduct`` too.
     gamma : float, array, "scale", "auto", "learn" or "ard", default="scale"
-        The coefficient of "rbf" and "poly". "scale" is 1 / (n_features × X.var()), and "auto" is
-        1 / n_features. With "rbf" it can also be an array, one value for each feature, or be
-        learned: "learn" finds one value, and "ard" one for each feature, whatever its units.
-        Learning looks at 5,000 rows at most; see :doc:`/book/13-learning-the-kernel`. "ard" makes
-        those rows dense, so it takes at most 2,000 features of a sparse X. With several targets,
-        `gamma` may also have a row for each.
+        The coefficient of "rbf" and "poly". The larger it is, the narrower is "rbf". With several
+        targets, it may also have a row for each.
+
+        - "scale" is 1 / (n_features × X.var()), and "auto" is 1 / n_features.
+        - An array gives "rbf" one value for each feature.
+        - "learn" finds one value for "rbf", from the evidence on at most 5,000 rows: see
+          :doc:`/book/13-learning-the-kernel`.
+        - "ard", automatic relevance determination, learns one for each feature, whatever its units,
+          and can switch useless features off. It makes those rows dense, so it takes at most 2,000
+          features of a sparse X.
     degree : int, default=3
         The degree of "poly".
     coef0 : float, default=0.0
@@ -106,21 +117,20 @@ class RVR(RegressorMixin, PredictsErrorBars):
         column whole: see :ref:`many-rows`. "top-down" starts with every row and prunes, as in
         Tipping (2001); it takes at most 10,000 rows.
     tol : float, default=0.1
-        The search ends when no move promises this many nats of log evidence. The top-down solver,
-        whose steps are small, uses a hundredth of it.
+        The search ends when no move (adding, re-estimating or deleting a vector) promises to raise
+        the natural log of the evidence by this much. The top-down solver, whose steps are small,
+        uses a hundredth of it.
     max_iter : int, default=10000
         The most rounds of search. Reaching it gives a ``ConvergenceWarning``.
     max_vectors : int, default=1000
         The most vectors and trend terms that the sequential solver keeps, which bounds its time and
         memory under a very narrow kernel. Reaching it gives a ``ConvergenceWarning``.
     exhaustive : bool, default=False
-        True makes the sequential solver try every row until none pays, in memory that grows as
-        rows × vectors at any size. By default it takes shortcuts. From 1,000 rows, inputs within a
-        sixteenth of the kernel's length of each other may count as one candidate. Beyond 1,900
-        candidates it stops once three rounds together gain less than 0.003 nats a row (a row that
-        is classified with confidence counts less), or three blocks of candidates in a row offer no
-        move. A classifier also gives up, with a ``ConvergenceWarning``, once it has spent 500
-        Newton steps and 1e11 operations on rounds whose mode was hard to find; True lets it go on.
+        True makes the sequential solver try every row until none raises the evidence by `tol`, in
+        memory that grows as rows × vectors at any size. By default it takes shortcuts. From 1,000
+        rows, inputs within a sixteenth of the kernel's length of each other may count as one
+        candidate. Beyond 1,900 candidates it stops once three rounds together gain less than 0.003
+        nats a row, or three blocks of candidates in a row offer no move.
     verbose : bool, default=False
         Print a line for each width that is tried, each pass over many rows, and each round. A
         round's "objective" is the log evidence of the standardised y.
@@ -138,6 +148,8 @@ class RVR(RegressorMixin, PredictsErrorBars):
         Those rows.
     dual_coef_ : ndarray of shape (n_vectors,)
         The posterior mean of their weights.
+    coef_ : ndarray of shape (n_features,)
+        Only with ``kernel="linear"`` and no trend: the weight of each feature.
     weight_precision_ : ndarray of shape (n_vectors,)
         The precision of each weight's prior, for the unscaled kernel and in the units of y.
     trend_coef_, trend_precision_ : ndarray of shape (trend, n_features)
@@ -172,8 +184,28 @@ class RVR(RegressorMixin, PredictsErrorBars):
     estimators_ : list
         With several targets, a model for each, which holds its weights and their covariance.
         ``relevance_`` then lists the rows that any of them kept, and ``log_evidence_`` is their
-        sum. ``intercept_``, ``noise_std_``, ``gamma_``, ``trend_coef_``, ``row_weights_`` and
-        ``degrees_of_freedom_`` have a first axis with an entry for each.
+        sum. ``intercept_``, ``coef_``, ``noise_std_``, ``gamma_``, ``trend_coef_``,
+        ``row_weights_`` and ``degrees_of_freedom_`` have a first axis with an entry for each.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
+
+    Examples
+    --------
+    Fit a noisy sine wave, and predict sin 2 = 0.91 with an error bar. The noise is 0.1.
+
+    >>> import numpy as np
+    >>> from sbl import RVR
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.uniform(-5, 5, size=(200, 1))
+    >>> y = np.sin(X[:, 0]) + 0.1 * rng.normal(size=200)
+    >>> model = RVR().fit(X, y)
+    >>> mean, std = model.predict([[2.0]], return_std=True)
+    >>> print(f"{mean[0]:.1f} +/- {std[0]:.1f}")
+    0.9 +/- 0.1
+    >>> print(len(model.relevance_) < 15)  # of the 200 rows
+    True
     """
 
     def __init__(

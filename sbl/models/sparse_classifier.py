@@ -26,19 +26,27 @@ from sbl.pitfalls.weights import warn_of_light_weights
 class SparseClassifier(LogOddsClassifier, SparseLinear):
     """Logistic regression that keeps only the columns that it needs, with probabilities.
 
-    It has the priors of :class:`SparseRegressor`, under Laplace's approximation. `predict_proba`
-    averages over the posterior of the weights that were kept. The columns may far outnumber the
-    rows, and their units don't matter.
+    Each weight has a Gaussian prior with its own variance, and most of the variances become zero:
+    see :doc:`/book/18-sparse-recovery`. `predict_proba` averages over Laplace's approximation to
+    the posterior of the weights that were kept. The columns may far outnumber the rows, and their
+    units don't matter.
 
     Parameters
     ----------
     prior : {"ard", "jeffreys", "neg", "laplace"}, default="ard"
-        The prior on each weight's variance. "ard" maximises the evidence, less a price for each
-        column, and keeps few false columns. The others go on from there to the most probable
-        weights, under the priors of Figueiredo, of Griffin and Brown, and of the lasso.
+        The prior on each weight's variance: see :doc:`/book/17-sparse-priors`. The last three start
+        from the solution under "ard", and find the most probable weights.
+
+        - "ard", automatic relevance determination: a flat prior. The variances maximise the
+          evidence, or marginal likelihood, less a penalty per column. It keeps few false columns.
+        - "jeffreys": Figueiredo's. It keeps any column that reaches two standard errors, and so
+          keeps false ones when there are many to choose from.
+        - "neg": Griffin and Brown's normal–exponential–gamma, which hardly shrinks large weights.
+        - "laplace": the lasso, on standardised columns. It shrinks every weight.
     threshold : float, optional
         Under "neg" and "laplace", how many standard errors a column must reach to enter. They are
-        measured at the solution under "ard". By default √(2 ln 2P), for P columns.
+        measured at the solution under "ard". By default √(2 ln 2P), for P columns. Under "neg" it
+        must be above 1.13.
     fit_intercept : bool, default=True
         Whether to fit an intercept, which is never pruned.
     max_columns : int, default=1000
@@ -46,33 +54,53 @@ class SparseClassifier(LogOddsClassifier, SparseLinear):
         also half of the rows. Reaching either gives a ``FitWarning``.
     class_weight : dict or "balanced", optional
         A factor on the weight of each class's rows, as ``{label: factor}``. "balanced" gives every
-        class the same total weight.
+        class the same total weight. The probabilities are then those of a world with the weighted
+        share of each class; to weigh mistakes, a threshold is often better.
     n_jobs : int, optional
         With more than two classes, how many processes fit them side by side. −1 uses every core.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The labels, sorted. A positive score favours ``classes_[1]``.
+        The labels, sorted. With two, a positive score favours ``classes_[1]``.
     coef_ : ndarray of shape (1, n_features), or (n_classes, n_features) with more than two classes
-        Exactly zero for a column that was not kept.
+        The weight of each column in the score: exactly zero for one that was not kept.
     intercept_ : ndarray of shape (1,) or (n_classes,)
+        The intercept, or 0 without one.
     support_ : ndarray of shape (n_features,)
         True for the columns that were kept, for any class.
-    covariance_, weight_precision_, log_evidence_, threshold_, converged_
-        With two classes, as in :class:`SparseRegressor`.
+    covariance_ : ndarray
+        The posterior covariance of ``coef_[0, support_]`` and, last, of the intercept if it is
+        fitted. Under the last three priors it holds each weight's prior variance fixed.
+    weight_precision_ : ndarray of shape (n_kept,)
+        The precision (inverse variance) of the prior of each weight that was kept.
+    log_evidence_ : float
+        Laplace's approximation to the log probability of the labels under the priors that "ard"
+        found, without the penalty per column.
+    threshold_ : float
+        Under "neg" and "laplace", the value of `threshold` that was used.
+    converged_ : bool
+        False if the most probable weights were not reached.
     estimators_ : list
-        With more than two classes, a binary model for each class against the rest.
+        With more than two classes, a binary model for each class against the rest. Only they then
+        have ``covariance_``, ``weight_precision_``, ``log_evidence_`` and ``threshold_``.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
 
     Examples
     --------
+    Find the two columns that decide the label among 400, from 200 rows.
+
     >>> import numpy as np
     >>> from sbl import SparseClassifier
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(200, 400))
     >>> y = X[:, 7] - X[:, 300] + 0.5 * rng.normal(size=200) > 0
-    >>> np.flatnonzero(SparseClassifier().fit(X, y).support_).tolist()
-    [7, 300]
+    >>> model = SparseClassifier().fit(X, y)
+    >>> print(np.flatnonzero(model.support_))
+    [  7 300]
     """
 
     def __init__(

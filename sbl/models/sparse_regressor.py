@@ -24,9 +24,10 @@ from sbl.pitfalls.overfitting import EXACT_ENOUGH
 class SparseRegressor(RegressorMixin, SparseLinear):
     """Linear regression that keeps only the columns that it needs, with error bars.
 
-    It serves feature selection, compressive sensing and the discovery of equations. The columns may
-    far outnumber the rows, and their units don't matter. Of several equal columns, "ard" keeps the
-    first. The memory is that of one more copy of X, and of the columns that are kept.
+    It serves feature selection, compressive sensing and the discovery of equations: see
+    :doc:`/book/18-sparse-recovery`. The columns may far outnumber the rows, and their units don't
+    matter. Of several equal columns, the default prior keeps the first. The memory is that of one
+    more copy of X, and of the columns that are kept.
 
     The error bars allow for the noise and for the weights of the columns that were kept. They don't
     allow for having chosen the wrong columns, except that what is missed counts as noise.
@@ -34,11 +35,11 @@ class SparseRegressor(RegressorMixin, SparseLinear):
     Parameters
     ----------
     prior : {"ard", "jeffreys", "neg", "laplace"}, default="ard"
-        The prior on each weight's variance. The last three start from the solution under "ard",
-        keep its noise level, and find the most probable weights.
+        The prior on each weight's variance: see :doc:`/book/17-sparse-priors`. The last three start
+        from the solution under "ard", keep its noise level, and find the most probable weights.
 
-        - "ard": flat. The variances maximise the evidence, less a price for each column. It keeps
-          few false columns.
+        - "ard", automatic relevance determination: a flat prior. The variances maximise the
+          evidence, or marginal likelihood, less a penalty per column. It keeps few false columns.
         - "jeffreys": Figueiredo's. It keeps any column that reaches two standard errors, and so
           keeps false ones when there are many to choose from.
         - "neg": Griffin and Brown's normal–exponential–gamma, which hardly shrinks large weights.
@@ -58,8 +59,9 @@ class SparseRegressor(RegressorMixin, SparseLinear):
     Attributes
     ----------
     coef_ : ndarray of shape (n_features,)
-        Exactly zero for a column that was not kept.
+        The weight of each column: exactly zero for one that was not kept.
     intercept_ : float
+        The intercept, or 0 without one.
     support_ : ndarray of shape (n_features,)
         True for the columns that were kept. ``SelectFromModel`` keeps the same ones, if their
         weights are above its default threshold of 1e-5; pass it ``threshold=1e-300`` if not.
@@ -67,28 +69,37 @@ class SparseRegressor(RegressorMixin, SparseLinear):
         The posterior covariance of ``coef_[support_]`` and, last, of ``intercept_`` if it is
         fitted. Under the last three priors it holds each weight's prior variance fixed.
     weight_precision_ : ndarray of shape (n_kept,)
-        The precision of each of those weights' priors.
+        The precision (inverse variance) of the prior of each weight that was kept.
     noise_std_ : float
-        In a row of weight one.
+        The standard deviation of the noise, in a row of weight one.
     log_evidence_ : float
-        The log density of y under the priors that "ard" found, without the columns' prices.
+        The log density of y under the priors that "ard" found, without the penalty per column.
     threshold_ : float
-        Under "neg" and "laplace", the value that was used.
+        Under "neg" and "laplace", the value of `threshold` that was used.
     ard_ : SparseRegressor
         Under the last three priors, the fit under "ard". The error bars are its own, widened by
         the difference between the two predictions as in Equation :eq:`healed-variance`.
     converged_ : bool
         False if the most probable weights were not reached.
+    n_features_in_ : int
+        The number of columns of X in `fit`.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if X was a DataFrame whose column names are all strings.
 
     Examples
     --------
+    Find the two columns that matter among 400, from 50 rows.
+
     >>> import numpy as np
     >>> from sbl import SparseRegressor
     >>> rng = np.random.default_rng(0)
     >>> X = rng.normal(size=(50, 400))
     >>> y = 2 * X[:, 7] - X[:, 300] + 0.1 * rng.normal(size=50)
-    >>> np.flatnonzero(SparseRegressor().fit(X, y).support_).tolist()
-    [7, 300]
+    >>> model = SparseRegressor().fit(X, y)
+    >>> print(np.flatnonzero(model.support_))
+    [  7 300]
+    >>> print(model.coef_[model.support_].round(1))
+    [ 2. -1.]
     """
 
     def __init__(
