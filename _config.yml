@@ -2,7 +2,7 @@ title: Sparse Bayesian Learning
 author: the Sparse Bayesian Learning contributors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, figures, sbl, tests]
+exclude_patterns: [".*", _build, figures, notebooks, sbl, tests]
 
 execute:
   execute_notebooks: force
@@ -30,8 +30,12 @@ sphinx:
     - sphinx_proof
     - sphinx-mathjax-offline
     - sbl.book.bibliography
+    - sbl.book.layout
     - sbl.book.pages
     - sbl.book.printed
+    - sbl.book.publish
+    - sbl.book.reference
+    - sbl.book.search
   config:
     language: en
     # A link to a name in sbl must resolve.

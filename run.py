@@ -61,8 +61,9 @@ def notebooks(chapter: str = "") -> "list[Path]":
 def book(options: argparse.Namespace) -> None:
     """execute every chapter and write _build/html"""
     stored = ["--stored"] if options.stored else []
-    jobs = ["--jobs", options.jobs] if options.jobs else []
-    module("sbl.book.build", "html", ROOT / "_build", *stored, *jobs)
+    values = {name: getattr(options, name) for name in ("jobs", "repository", "site", "pdf")}
+    given = [part for name, value in values.items() if value for part in (f"--{name}", value)]
+    module("sbl.book.build", "html", ROOT / "_build", *stored, *given)
     print(f"\nThe book is built. Open {(ROOT / '_build/html/index.html').as_uri()}")
 
 
@@ -88,8 +89,10 @@ def test(options: argparse.Namespace) -> None:
 
 
 def lab(options: argparse.Namespace) -> None:
-    """open the chapters in JupyterLab"""
-    module("jupyterlab", "book")
+    """open your own copies of the chapters, in notebooks/, in JupyterLab"""
+    if not options.sources:
+        module("sbl.book.plain", ROOT / "notebooks")
+    module("jupyterlab", "book" if options.sources else "notebooks")
 
 
 def refresh(options: argparse.Namespace) -> None:
@@ -107,6 +110,20 @@ TEX_ADVICE = """The PDF needs XeLaTeX and latexmk.
   macOS: MacTeX.  Windows: TeX Live, or MiKTeX with Perl."""
 
 
+def address(text: str) -> str:
+    """Return a web address from the command line."""
+    if not text.startswith(("https://", "http://")):
+        raise argparse.ArgumentTypeError(f"{text!r} does not start with https:// or http://")
+    return text.rstrip("/")
+
+
+def file(text: str) -> Path:
+    """Return the whole path of a file from the command line."""
+    if not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"there is no file {text!r}")
+    return Path(text).resolve()
+
+
 def parse() -> argparse.Namespace:
     """Read the command line, and refuse what cannot work before anything is installed."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -120,6 +137,13 @@ def parse() -> argparse.Namespace:
     parsers["book"].add_argument(
         "--jobs", type=int, metavar="N", help="chapters at a time (default: one a core)"
     )
+    published = parsers["book"].add_argument_group("for a site that will be published")
+    published.add_argument(
+        "--repository", type=address, metavar="URL", help="its GitHub repository"
+    )
+    published.add_argument("--site", type=address, metavar="URL", help="its own address")
+    published.add_argument("--pdf", type=file, metavar="FILE", help="the PDF that it should offer")
+    parsers["lab"].add_argument("--sources", action="store_true", help="open book/, for authors")
     parsers["refresh"].add_argument("chapter", nargs="?", default="", help="such as 4; default all")
     options, rest = parser.parse_known_args()
     options.rest = rest

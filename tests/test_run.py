@@ -42,10 +42,10 @@ def run(tmp_path, monkeypatch):
 
 
 def test_installs_once_and_again_when_the_pins_change(run, tmp_path):
-    assert [command[0] for command in run("lab")] == ["venv", "pip", "jupyterlab"]
-    assert len(run("lab")) == 1
+    assert [command[0] for command in run("test")[:3]] == ["venv", "pip", "ruff"]
+    assert len(run("study")) == 1
     (tmp_path / "requirements.txt").write_text("numpy==2.1\n")
-    assert len(run("lab")) == 3
+    assert len(run("study")) == 3
 
 
 def interrupt():
@@ -55,8 +55,28 @@ def interrupt():
 @pytest.mark.parametrize("pip", [lambda: 1, interrupt])
 def test_an_unfinished_install_is_redone(run, pip):
     with pytest.raises(SystemExit, match="the command again"):
-        run("lab", pip=pip)
-    assert [command[0] for command in run("lab")] == ["venv", "pip", "jupyterlab"]
+        run("study", pip=pip)
+    assert [command[0] for command in run("study")] == ["venv", "pip", "sbl.book.studies"]
+
+
+def test_lab_opens_the_readers_copies_or_the_sources(run, tmp_path):
+    copies = [["sbl.book.plain", str(tmp_path / "notebooks")], ["jupyterlab", "notebooks"]]
+    assert run("lab")[2:] == copies
+    assert run("lab", "--sources") == [["jupyterlab", "book"]]
+
+
+def test_book_takes_the_addresses_and_the_pdf_of_a_published_site(run, tmp_path, capsys):
+    site, pdf = "https://example.invalid/book", str(tmp_path / "run.py")
+    assert run("book", "--site", f"{site}/", "--pdf", pdf)[-1][-4:] == [
+        "--site",
+        site,
+        "--pdf",
+        pdf,
+    ]
+    for option, cause in [("--repository", "does not start with https"), ("--pdf", "no file")]:
+        with pytest.raises(SystemExit):
+            run("book", option, "absent")
+        assert cause in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["1", "01", "least-squares", "book/01-least-squares.ipynb"])

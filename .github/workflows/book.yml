@@ -13,7 +13,7 @@ permissions:
 jobs:
   book:
     runs-on: ubuntu-latest # Each runner's Chrome serves the browser check.
-    timeout-minutes: 45
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -36,7 +36,19 @@ jobs:
         if: github.event_name == 'schedule'
         run: pipx run uv pip compile pyproject.toml --extra book --upgrade -o requirements.txt
       - run: python3 run.py test
-      - run: python3 run.py book
+      - name: Typeset the PDF
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -qq --no-install-recommends \
+            latexmk texlive-xetex texlive-latex-extra fonts-freefont-otf
+          python3 run.py pdf
+      - name: Build the site
+        env:
+          SITE: ${{ vars.SITE_URL }}
+        run: >-
+          python3 run.py book --pdf _build/latex/book.pdf
+          --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          --site "${SITE:-https://$GITHUB_REPOSITORY_OWNER.github.io/${GITHUB_REPOSITORY#*/}}"
       - name: Check that nothing changed
         run: git status --porcelain -- . ':!requirements.txt' | { ! grep .; }
       - if: github.event_name == 'push' && matrix.threads == '1'

@@ -70,6 +70,7 @@ if __name__ == "__main__":
     parser.add_argument("output", type=Path)
     parser.add_argument("--stored", action="store_true", help="render the stored outputs")
     parser.add_argument("--jobs", type=int, help="chapters at a time (default: one a core)")
-    options = parser.parse_args()
-    if not build(options.builder, options.output, stored=options.stored, jobs=options.jobs):
+    for name in ("repository", "site", "pdf"):
+        parser.add_argument(f"--{name}", dest=f"sbl_{name}", default="", help="see run.py book")
+    if not build(**vars(parser.parse_args())):
         sys.exit("The build failed: see above.")

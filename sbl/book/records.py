@@ -10,7 +10,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +93,8 @@ def verify(
             (FOLDER / f"{name}.json").write_bytes(_serialise(kind, name, content))
         for suffix, data in (files or {}).items():
             (FOLDER / f"{name}{suffix}").write_bytes(data)
+    elif mode != "strict" and not FOLDER.is_dir():
+        return  # The records are in the repository, and an installed package has none.
     elif difference := _difference(name, content, rtol):
         message = f"The {kind} '{name}' differs from the book's record: {difference}."
         if mode == "strict":
@@ -120,8 +122,7 @@ def _difference(name: str, content: Content, rtol: float) -> str | None:
 
 def _compare(new: Any, stored: Any, rtol: float) -> str | None:
     if not isinstance(new, Series):
-        pairs = zip_longest(new, stored) if isinstance(new, list) else [(new, stored)]
-        return next((f"has {now!r}, and had {was!r}" for now, was in pairs if now != was), None)
+        return _compare_words(new, stored)
     old = np.array(stored, dtype=float)
     if old.shape != new.values.shape:
         return f"has {new.values.size} recorded values, and had {old.size}"
@@ -135,6 +136,19 @@ def _compare(new: Any, stored: Any, rtol: float) -> str | None:
         return None
     worst = excess.argmax()
     return f"is off by {error[worst]:.2g} ({values[worst]:.5g} against {old[worst]:.5g})"
+
+
+def _compare_words(new: Any, stored: Any) -> str | None:
+    """Name the first entry that differs, however deep in lists and dictionaries it lies."""
+    if isinstance(new, dict) and isinstance(stored, dict):
+        pairs = [(new.get(key), stored.get(key)) for key in new | stored]
+    elif isinstance(new, list) and isinstance(stored, list):
+        pairs = list(zip_longest(new, stored))
+    elif isinstance(new, dict) or isinstance(stored, dict):
+        return "has an entry more" if stored is None else "has an entry fewer"
+    else:
+        return None if new == stored else f"has {new!r}, and had {stored!r}"
+    return next(filter(None, starmap(_compare_words, pairs)), None)
 
 
 def _serialise(kind: str, name: str, content: Content) -> bytes:

@@ -1,9 +1,12 @@
-"""The README's example runs, and its headline figures are the book's."""
+"""The first fits of the README and the front page run, and the headline figures are the book's."""
 
 import json
 import re
+import subprocess
+import sys
 from collections import Counter
 
+import nbformat
 import pandas as pd
 
 from sbl.book.build import ROOT
@@ -18,6 +21,15 @@ def test_the_example_fits_a_small_accurate_model():
     model, X, y = names["model"], names["X"], names["y"]
     assert len(model.relevance_) < 20
     assert model.score(X[400:], y[400:]) > 0.93
+
+
+def test_the_front_pages_fit_runs_alone_on_the_bare_package():
+    cells = nbformat.read(ROOT / "book/index.ipynb", as_version=4).cells
+    [fit] = [cell for cell in cells if cell.cell_type == "code" and not cell.metadata.get("tags")]
+    bare = "import sys; sys.modules.update(pandas=None, matplotlib=None, IPython=None)\n"
+    command = [sys.executable, "-Xutf8", "-c", bare + fit.source]
+    result = subprocess.run(command, capture_output=True, encoding="utf-8")
+    assert (result.stdout, result.stderr) == (fit.outputs[0].text, "")
 
 
 def test_the_speed_ratios_are_those_of_the_speed_page():

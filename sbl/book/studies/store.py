@@ -24,7 +24,9 @@ from threadpoolctl import threadpool_info
 from sbl import __version__
 
 FORMAT = 1
-FOLDER = Path(__file__).parents[3] / "figures" / "studies"
+# A wheel carries a copy of the repository's rows, so that the chapters run without a clone.
+INSTALLED = Path(__file__).with_name("rows")
+FOLDER = INSTALLED if INSTALLED.is_dir() else Path(__file__).parents[3] / "figures" / "studies"
 
 Row = dict[str, Any]
 
