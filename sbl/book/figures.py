@@ -14,7 +14,7 @@ import matplotlib.pyplot as plt
 from IPython.display import display
 from matplotlib.figure import Figure
 
-from sbl.book import records
+from sbl.book import cropping, records
 from sbl.book.artists import Series, read_figure
 from sbl.book.numbers import format_number
 
@@ -30,16 +30,30 @@ ON_INPUT = (
 OWN_KEYS = 'data-lm-suppress-shortcuts="true"'
 
 
-def show(figure: Figure, name: str, *, caption: str, alt: str, rtol: float = records.RTOL) -> None:
+def show(
+    figure: Figure,
+    name: str,
+    *,
+    caption: str,
+    alt: str,
+    cropped: str = "",
+    rtol: float = records.RTOL,
+) -> None:
     """Show a figure with its caption, and compare what it plots with ``figures/<name>.json``.
 
     ``caption`` is Markdown and says what to see; ``alt`` describes the picture to a reader who
     cannot see it. Raise ``rtol`` only for a random summary, and to no more than its own spread.
+
+    A marker outside its axes, or words that run off the picture, are reported as a difference from
+    the record is. To leave markers out on purpose, give ``cropped``: a sentence that says which,
+    and is added to the caption.
     """
     plt.close(figure)
-    still = _picture(figure, "png")
+    with cropping.watch(figure) as faults:
+        still = _picture(figure, "png")
     content = records.condense(read_figure(figure))
-    _display(name, caption, alt, still, _width(figure))
+    _display(name, _caption(caption, cropped), alt, still, _width(figure))
+    cropping.report(name, faults, allow_markers=bool(cropped.strip()))
     records.verify("figure", name, content, {".png": still}, rtol)
 
 
@@ -52,6 +66,7 @@ def slider(
     caption: str,
     alt: str,
     start: int = 0,
+    cropped: str = "",
     rtol: float = records.RTOL,
 ) -> None:
     """Show ``draw(value)`` for each value under a slider, and check every frame as `show` does.
@@ -64,18 +79,28 @@ def slider(
         raise ValueError(f"start is an index into the {len(values)} values, not {start!r}.")
     settings = [_setting(value) for value in values]
     frames = []
+    faults: list[cropping.Fault] = []
     readings: list[tuple[str, Series | str]] = []
     for index, value in enumerate(values):
         figure = draw(value)
         plt.close(figure)
-        frames.append(_picture(figure, "webp", pil_kwargs={"quality": 70}))
-        readings.append(("settings", f"{label} = {settings[index]}"))
+        setting = f"{label} = {settings[index]}"
+        with cropping.watch(figure) as found:
+            frames.append(_picture(figure, "webp", pil_kwargs={"quality": 70}))
+        faults += [fault.at(setting) for fault in found]
+        readings.append(("settings", setting))
         readings += [(f"frame {index + 1}, {key}", item) for key, item in read_figure(figure)]
         if index == start:
             still, width = _picture(figure, "png"), _width(figure)
     markup = _slider_html(frames, settings, label, alt, start, width)
+    caption = _caption(caption, cropped)
     _display(name, caption, alt, still, width, markup, f"{label} = {settings[start]}")
+    cropping.report(name, faults, allow_markers=bool(cropped.strip()))
     records.verify("figure", name, records.condense(readings), {".png": still}, rtol)
+
+
+def _caption(caption: str, cropped: str) -> str:
+    return f"{caption} {cropped}" if cropped else caption
 
 
 def _setting(value: Any) -> str:

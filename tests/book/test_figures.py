@@ -70,7 +70,7 @@ def test_a_mismatch_names_the_series_and_the_size(store):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda ax: ax.set_xlabel("other"),
+        lambda ax: ax.set_xlabel("other", labelpad=-20),
         lambda ax: ax.set_title("other"),
         lambda ax: ax.set_yscale("log"),
         lambda ax: ax.set_xticks([1, 2], ["a", "b"]),
