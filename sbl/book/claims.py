@@ -26,6 +26,7 @@ CLAIMS = {
     15: "Sparse solutions generalise better.",
 }
 VERDICTS = HOLDS, HOLDS_IN_PART, NOT_REPRODUCED = "holds", "holds in part", "not reproduced"
+TO_ALL_CLAIMS = "{doc}`See all the claims and their verdicts. <claims>`"
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def claim(
     tested: str = "",
     revised: str = "",
     further: Sequence[Finding] = (),
+    shown_in: Sequence[str] = (),
 ) -> None:
     """Show a claim's verdict, and compare it with the record that the claims page reads.
 
@@ -62,6 +64,7 @@ def claim(
     tested : the method, and which variant of it.
     revised : how the rules were changed after a result was known, if they were.
     further : results that do not count towards the verdict, such as those of our own variants.
+    shown_in : the ids of the tables and figures that hold the numbers. The box links to them.
     """
     if number not in CLAIMS:
         raise ValueError(f"Claims are numbered 1 to {len(CLAIMS)}, not {number!r}.")
@@ -73,10 +76,17 @@ def claim(
         "experiment": experiment,
         "findings": _plain(findings),
     }
-    notes = {"summary": summary, "tested": tested, "revised": revised, "further": _plain(further)}
+    notes = {
+        "summary": summary,
+        "tested": tested,
+        "revised": revised,
+        "further": _plain(further),
+        "shown_in": list(shown_in),
+    }
     content |= {name: note for name, note in notes.items() if note}
     about = {"kind": "claim", "id": record_name(number), "verdict": content["verdict"]}
-    text = f"**Claim {number}: {content['verdict']}**\n\n{describe(number, content)}"
+    title = f"**Claim {number}: {content['verdict']}**"
+    text = f"{title}\n\n{describe(number, content)}\n\n{TO_ALL_CLAIMS}"
     display({"text/markdown": text}, raw=True, metadata={"sbl": about})
     records.verify("claim", record_name(number), content)
 
@@ -95,9 +105,11 @@ def _listed(findings: Sequence[records.Content]) -> str:
 
 def describe(number: int, content: records.Content) -> str:
     """Return a claim's record as Markdown. Records of release 0.1.0 lack the optional parts."""
+    links = [f"{{numref}}`{name}`" for name in content.get("shown_in", ())]
     parts = {
         "**{}**": content.get("summary"),
         "*The claim:* {}": CLAIMS[number],
+        "*The results:* {}.": ", ".join(links),
         "*Tested on:* {}": content.get("tested"),
         "*Experiment:* {}": content["experiment"],
         "{}": _listed(content["findings"]),

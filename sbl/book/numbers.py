@@ -1,5 +1,6 @@
 """Put a computed number into the prose, and check one against an independent answer."""
 
+import math
 import re
 from typing import Any
 
@@ -21,6 +22,13 @@ def format_number(value: Any, spec: str) -> str:
     if isinstance(value, str) or not text.startswith("-"):
         return text
     return text[1:] if re.fullmatch(r"-[0.]+%?", text) else "−" + text[1:]
+
+
+def as_fraction(value: float) -> str:
+    """Write a setting such as 1/9 as that fraction, and any other to three digits."""
+    if 0 < value < 1 and math.isclose(1 / value, round(1 / value)):
+        return f"1/{round(1 / value)}"
+    return format_number(value, ".3g")
 
 
 def glue(name: str, value: Any, spec: str = "") -> None:

@@ -14,6 +14,8 @@ from sbl.book.refresh import made_by, orphans
 BOOK = ROOT / "book"
 NOTEBOOKS = sorted(BOOK.glob("*.ipynb"))
 ESCAPES = re.compile(r"nbval[-_]|raises-exception|skip-execution", re.IGNORECASE)
+# A caption or a claim must take these from the variables, which a reader may change.
+TYPED_SETTING = re.compile(r"""["'].*\b(N = \d|σ = \d|λ = 1/(9|36)\b)""")
 
 
 def faults(notebook):
@@ -22,6 +24,7 @@ def faults(notebook):
     rules = {
         "not run from top to bottom": [c.execution_count != n for n, c in enumerate(cells, 1)],
         "a cell opts out of checks": [ESCAPES.search(f"{c.source} {c.metadata}") for c in cells],
+        "a setting typed into a text": [TYPED_SETTING.search(c.source) for c in cells],
         "an error or a warning": ["ename" in o or o.get("name") == "stderr" for o in outputs],
         "a picture without a record": [
             "image/png" in o.get("data", {}) and "sbl" not in o.metadata for o in outputs
@@ -42,6 +45,7 @@ def test_notebook(path):
         ({"execution_count": 7}, "not run from top to bottom"),
         ({"source": "# NBVAL_IGNORE_OUTPUT"}, "a cell opts out of checks"),
         ({"metadata": {"tags": ["nbval-skip"]}}, "a cell opts out of checks"),
+        ({"source": 'claim(1, "Draws with N = 25.")'}, "a setting typed into a text"),
         ({"outputs": [new_output("stream", name="stderr", text="!")]}, "an error or a warning"),
         (
             {"outputs": [new_output("display_data", {"image/png": ""})]},

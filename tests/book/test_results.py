@@ -1,12 +1,14 @@
 """Tables, glued numbers, checks and claims."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from sbl.book import Finding, check, claim, numbers, records, table
+from sbl.book import Finding, check, claim, claims, numbers, records, table
 from sbl.book.claims import CLAIMS, record_name
-from sbl.book.numbers import format_number
+from sbl.book.numbers import as_fraction, format_number
 from sbl.book.pages import claims_page
 from sbl.book.records import RecordMismatch
 
@@ -36,6 +38,13 @@ def test_a_changed_cell_fails(store):
 )
 def test_format_number(value, spec, text):
     assert format_number(value, spec) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "text"), [(1 / 9, "1/9"), (1 / 36, "1/36"), (0.3, "0.3"), (1, "1"), (3.0, "3")]
+)
+def test_as_fraction(value, text):
+    assert as_fraction(value) == text
 
 
 def test_check_prints_the_same_line_whatever_the_round_off(capsys):
@@ -105,8 +114,30 @@ def test_a_verdict_opens_with_its_summary_and_ignores_further_results(store):
     assert sorted(order, key=box.index) == order
 
 
+def test_a_box_links_to_its_numbers_and_in_its_chapter_to_the_claims_page(store, monkeypatch):
+    shown = []
+    monkeypatch.setattr(claims, "display", lambda data, **_: shown.append(data["text/markdown"]))
+    store(claim, 1, "An experiment.", Finding("a < b", "1 against 2", True), shown_in=["errors"])
+    assert "{numref}`errors`" in shown[0]
+    assert "<claims>`" in shown[0]
+    assert "{numref}`errors`" in claims_page()
+    assert "<claims>`" not in claims_page()
+
+
+def test_a_claim_record_of_the_first_release_still_opens(folder):
+    finding = {"rule": "a < b", "measured": "1 against 2", "passed": True}
+    content = {"verdict": "holds", "experiment": "An experiment.", "findings": [finding]}
+    record = {"format": 1, "kind": "claim", "content": content}
+    (folder / "claim-1.json").write_text(json.dumps(record))
+    assert "1 against 2" in claims_page()
+    claim(1, "An experiment.", Finding(**finding))
+
+
 @pytest.mark.parametrize("number", CLAIMS)
 def test_each_verdict_of_the_book_has_a_summary_and_names_its_method(number):
     content = records.load(record_name(number))
     assert content["summary"].endswith(".")
+    assert ". " not in content["summary"], "A summary is one sentence."
     assert content["tested"]
+    assert content["shown_in"]
+    assert all(records.load(name) for name in content["shown_in"])
