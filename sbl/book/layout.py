@@ -46,10 +46,10 @@ class PictureFirst(SphinxTransform):
             return
         picture = nodes.container("", drawing.pop(), classes=["cell"])
         page.insert(page.index(cells[0]), picture)
-        for cell in cells[: cells.index(drawing) + 1]:
-            what = "figure's" if cell is drawing else "set-up"
-            cell["prompt_show"] = f"Show the {what} code"
-            cell["prompt_hide"] = f"Hide the {what} code"
+        for number, cell in enumerate(cells[: cells.index(drawing) + 1]):
+            what = "the figure's" if cell is drawing else "more set-up" if number else "the set-up"
+            cell["prompt_show"] = f"Show {what} code"
+            cell["prompt_hide"] = f"Hide {what} code"
 
 
 def _is_cell(node: nodes.Node) -> bool:

@@ -219,18 +219,13 @@ def test_an_enlarged_slider_works_by_keyboard_and_keeps_its_setting(phone):
     assert opener.evaluate("button => button == document.activeElement")
 
 
-def test_a_click_enlarges_a_still_picture(laptop):
-    laptop.locator("#still img").click()
-    assert laptop.locator("dialog img:visible").bounding_box()["width"] == 870
-    laptop.get_by_role("button", name="Close").click()
-    assert laptop.locator("#still img").bounding_box()["width"] == 580
-
-
 def test_the_drawer_closes_after_a_choice(phone):
-    phone.locator(".secondary-toggle").click()
-    phone.locator("dialog[open]").get_by_text("Tables").click()
-    assert phone.url.endswith("#tables")
+    phone.locator(".secondary-toggle").press("Enter")
+    phone.locator("dialog[open]").get_by_text("Tables").press("Enter")
+    phone.wait_for_selector("#pst-secondary-sidebar a", state="attached", timeout=5000)
     assert phone.locator("dialog[open]").count() == 0
+    phone.keyboard.press("Tab")
+    assert phone.locator("#tables :focus").count() == 1
 
 
 def test_a_solution_opens_from_the_name_of_its_exercise(laptop):
@@ -239,6 +234,15 @@ def test_a_solution_opens_from_the_name_of_its_exercise(laptop):
     assert not laptop.get_by_text("The answer.").is_visible()
     bar.click(position={"x": 160, "y": 15})
     assert laptop.get_by_text("The answer.").is_visible()
+
+
+def test_a_click_enlarges_a_still_picture(laptop):
+    # The theme's script for folds sets global names, which must not be ours.
+    laptop.locator(".solution > .admonition-title").dblclick()
+    laptop.locator("#still img").click()
+    assert laptop.locator("dialog img:visible").bounding_box()["width"] == 870
+    laptop.get_by_role("button", name="Close").click()
+    assert laptop.locator("#still img").bounding_box()["width"] == 580
 
 
 def contrast(*colours):
@@ -274,11 +278,13 @@ def test_the_dark_theme_prints_dark_on_white_and_comes_back(laptop):
 )
 def test_a_dark_highlight_stands_out_from_its_text_and_from_the_page(laptop, action, marked):
     laptop.evaluate(action)
-    ground, *others = laptop.locator(marked).evaluate(
-        """mark => [
-            getComputedStyle(mark).backgroundColor,
+    mark, page, ground, *inks = laptop.locator(marked).evaluate(
+        r"""mark => [
+            getComputedStyle(mark).boxShadow.match(/rgb\(.*?\)/g)?.at(-1),
             getComputedStyle(document.body).backgroundColor,
+            getComputedStyle(mark).backgroundColor,
             ...[mark, ...mark.querySelectorAll('*')].map(part => getComputedStyle(part).color),
         ]"""
     )
-    assert min(contrast(ground, other) for other in others) >= 4.5
+    assert contrast(mark or ground, page) >= 4.5
+    assert min(contrast(ground, ink) for ink in inks) >= 4.5

@@ -1,28 +1,28 @@
 // Every figure can be opened over the whole window, and its slider comes with it.
-// Needs scrolling.js.
+// Needs scrolling.js. The theme's scripts overwrite short global names, such as `button`.
 
 // A figure that is laid out wider than this has panels side by side.
 const ONE_PANEL = 580;
 
-function element(tag, className, ...children) {
+function makeElement(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;
 }
 
-function button(text, onclick) {
-  return Object.assign(element("button", "sbl-button", text), { onclick, type: "button" });
+function makeButton(text, onclick) {
+  return Object.assign(makeElement("button", "sbl-button", text), { onclick, type: "button" });
 }
 
 // The picture itself moves into the dialog and back, so its slider keeps its setting.
 function enlarge(picture, opener) {
-  const place = element("div", "");
+  const place = makeElement("div", "");
   place.style.height = `${picture.offsetHeight}px`;
-  const fit = button("Fit to screen", () => {
+  const fit = makeButton("Fit to screen", () => {
     fit.textContent = dialog.classList.toggle("sbl-fitted") ? "Zoom in" : "Fit to screen";
   });
-  const close = button("Close", () => dialog.close());
-  const dialog = element("dialog", "sbl-enlarged", element("div", "sbl-bar", fit, close));
+  const close = makeButton("Close", () => dialog.close());
+  const dialog = makeElement("dialog", "sbl-enlarged", makeElement("div", "sbl-bar", fit, close));
   dialog.ariaLabel = opener.ariaLabel;
   dialog.onclose = () => {
     place.replaceWith(picture);
@@ -43,10 +43,10 @@ for (const figure of document.querySelectorAll(".sbl-figure:has(img):has(.captio
   const width = parseInt(images[0].getAttribute("width") ?? images[0].style.width);
   let picture = figure.querySelector(".sbl-slider");
   if (!picture) {
-    picture = element("div", "");
+    picture = makeElement("div", "");
     (images[0].closest("a") ?? images[0]).replaceWith(picture);
   }
-  const frames = element("div", "sbl-frames", ...images);
+  const frames = makeElement("div", "sbl-frames", ...images);
   picture.prepend(frames);
   picture.classList.add("sbl-picture");
   picture.classList.toggle("sbl-several", width > ONE_PANEL);
@@ -54,7 +54,7 @@ for (const figure of document.querySelectorAll(".sbl-figure:has(img):has(.captio
   images.forEach((image) => image.style.removeProperty("width"));
   frames.after(watchScrolling(frames, "Scroll for the rest"));
 
-  const opener = button("Enlarge", () => enlarge(picture, opener));
+  const opener = makeButton("Enlarge", () => enlarge(picture, opener));
   const name = figure.querySelector(".caption-number")?.textContent.trim() ?? "the figure";
   opener.ariaLabel = `Enlarge ${name}`;
   figure.querySelector(".caption-text").after(" ", opener);

@@ -2,7 +2,15 @@
 
 // A drawer of contents closes after a choice, even one on the same page.
 for (const drawer of document.querySelectorAll("dialog[id$='-sidebar-modal']")) {
-  drawer.addEventListener("click", (event) => event.target.closest("a[href]") && drawer.close());
+  drawer.addEventListener("click", (event) => {
+    const link = event.target.closest("a[href]");
+    if (!link) return;
+    // On closing, the theme takes the keyboard's focus back to its button. Go to the choice again.
+    if (link.getAttribute("href").startsWith("#")) {
+      drawer.addEventListener("close", () => location.replace(link.href), { once: true });
+    }
+    drawer.close();
+  });
 }
 
 // Paper is white, so a page is printed in the light theme.
