@@ -4,9 +4,9 @@ The first code cell of each notebook that :mod:`sbl.book.plain` writes calls `fo
 """
 
 import ast
+import inspect
 import linecache
 import re
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -72,11 +72,11 @@ class Run:
         return message
 
     def expect(self, condition: object, reason: object = "") -> None:
-        """Stand in for an ``assert`` that guards the text: note a failure, and carry on."""
+        """Stand in for an ``assert`` that guards the text: quote a failed call, and carry on."""
         if not condition:
-            call = traceback.extract_stack(limit=2)[0]
-            lines = linecache.getlines(call.filename)[(call.lineno or 1) - 1 : call.end_lineno]
-            self.unmet_in_cell.append(f"`{' '.join(''.join(lines).split())}` {reason}")
+            call: Any = inspect.stack(context=0)[1]
+            lines = linecache.getlines(call.filename)[call.lineno - 1 : call.positions.end_lineno]
+            self.unmet_in_cell.append(f"`{' '.join(''.join(lines).split())}`")
 
     def report(self, result: object = None) -> None:
         """Show, under the cell that has just run, what it changes in the text."""

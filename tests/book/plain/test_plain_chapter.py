@@ -125,7 +125,7 @@ def test_a_rerun_shows_what_changes_and_does_not_stop(root, tmp_path, monkeypatc
     assert "✗" not in same
     assert different.count("**Table 1.1.**") == 1
     assert "- A side of <del>3</del> <b>5</b> gives <del>9</del> <b>25</b>.\n" in different
-    assert "n < 4" in different
+    assert "- `expect(( n < 4 ))`" in different
     assert "✗ the area" in different
     assert last == "125\n"
 
