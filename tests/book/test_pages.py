@@ -1,10 +1,14 @@
-"""The built book: no warning from Sphinx, and no fault in a browser."""
+"""The built book: no warning from Sphinx, no fault in a browser, and a search that finds things."""
 
+import inspect
 import subprocess
 import sys
+from functools import cache, partial
 
 import pytest
+from bs4 import BeautifulSoup
 
+import sbl
 from sbl.book import browser
 from sbl.book.build import ROOT
 
@@ -29,3 +33,81 @@ def test_the_book_builds_without_a_warning(built):
 def test_page(page, built, chromium):
     html, _ = built
     assert browser.faults(chromium, [html / "book" / f"{page}.html"]) == []
+
+
+@pytest.fixture(scope="module")
+def search(built, chromium):
+    """Return the addresses that a query finds, best first, without their folder."""
+    html, _ = built
+    with chromium.new_page() as page:
+        page.goto((html / "search.html").as_uri())
+
+        def find(query):
+            page.locator("#search-results").evaluate("results => results.replaceChildren()")
+            page.evaluate("query => Search.performSearch(query)", query)
+            links = page.eval_on_selector_all("ul.search a", "links => links.map(a => a.href)")
+            return [link.rpartition("/")[2] for link in links]
+
+        yield find
+
+
+@pytest.mark.parametrize(
+    ("query", "term", "chapter"),
+    [
+        ("evidence", "evidence", "04"),
+        ("marginal likelihood", "evidence", "04"),
+        ("RVM", "rvm", "06"),
+        ("PCVM", "pcvm", "09"),
+        ("Laplace", "laplaces-approximation", "08"),
+        ("expectation propagation", "ep", "10"),
+    ],
+)
+def test_a_term_finds_the_glossary_and_then_its_chapter(query, term, chapter, search):
+    first, second, *_ = search(query)
+    assert first == f"glossary.html#term-{term}"
+    assert second.startswith(chapter)
+
+
+@pytest.mark.parametrize(
+    ("query", "best"),
+    [
+        ("error bars", "15-error-bars.html"),
+        ("RVR", "api.html#sbl.RVR"),
+        ("gamma", "api.html#sbl.RVR"),
+        ("RVC.predict_proba", "api.html#sbl.RVC.predict_proba"),
+    ],
+)
+def test_the_best_result_of_a_search(query, best, search):
+    assert search(query)[0] == best
+
+
+def read(built, page):
+    html, _ = built
+    return BeautifulSoup((html / page).read_text(encoding="utf-8"), "html.parser")
+
+
+def test_the_index_lists_terms_and_public_names(built):
+    links = {link["href"] for link in read(built, "genindex.html").select(".genindextable a")}
+    assert {"book/glossary.html#term-evidence", "book/api.html#sbl.RVR"} <= links
+    assert not any("internals" in link for link in links)
+
+
+def test_each_method_of_an_estimator_has_an_entry_that_links_to_its_source(built):
+    api, source = read(built, "book/api.html"), cache(partial(read, built))
+    for name in sbl.__all__:
+        for method, function in inspect.getmembers(getattr(sbl, name), inspect.isfunction):
+            if function.__module__.startswith("sbl.") and not method.startswith("_"):
+                entry = api.find(id=f"sbl.{name}.{method}")
+                assert entry, f"{name}.{method} has no entry"
+                page, anchor = entry.select_one("a:has(.viewcode-link)")["href"].split("#")
+                assert f"def {method}(" in source(f"book/{page}").find(id=anchor).text
+
+
+def test_an_example_runs_as_the_button_copies_it(built, chromium, capsys):
+    html, _ = built
+    with chromium.new_page() as page:
+        page.goto((html / "book" / "api.html").as_uri())
+        page.evaluate("addEventListener('copy', e => window.copied = e.target.value, true)")
+        page.locator(".doctest .copybtn").first.dispatch_event("click")
+        exec(page.evaluate("window.copied"), {})
+    assert capsys.readouterr().out == "0.9 +/- 0.1\nTrue\n"
