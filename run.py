@@ -106,7 +106,8 @@ def study(options: argparse.Namespace) -> None:
 
 
 TEX_ADVICE = """The PDF needs XeLaTeX and latexmk.
-  Debian, Ubuntu: apt install latexmk texlive-xetex texlive-latex-extra fonts-freefont-otf
+  Debian, Ubuntu: apt install latexmk texlive-xetex texlive-latex-extra \\
+    texlive-fonts-recommended fonts-freefont-otf
   macOS: MacTeX.  Windows: TeX Live, or MiKTeX with Perl."""
 
 

@@ -40,7 +40,7 @@ jobs:
         run: |
           sudo apt-get update -qq
           sudo apt-get install -qq --no-install-recommends \
-            latexmk texlive-xetex texlive-latex-extra fonts-freefont-otf
+            latexmk texlive-xetex texlive-latex-extra texlive-fonts-recommended fonts-freefont-otf
           python3 run.py pdf
       - name: Build the site
         env:

@@ -12,6 +12,7 @@ from sphinx.pycode import ModuleAnalyzer
 from sphinx.util.docutils import SphinxDirective
 
 import sbl
+from sbl.book.search import INTERNALS
 
 ESTIMATORS = [getattr(sbl, name) for name in sbl.__all__]
 # What scikit-learn gives every estimator is left out, name by name. To list its mixins under
@@ -53,6 +54,13 @@ def straighten_quotes(app: Sphinx, doctree: nodes.document) -> None:
                 text.parent.replace(text, nodes.Text(straight))
 
 
+def shorten_contents(app: Sphinx, doctree: nodes.document) -> None:
+    """Leave the internal names out of the contents, which Sphinx copies anew for every page."""
+    if app.env.docname == INTERNALS:
+        for entry in doctree.findall(addnodes.desc):
+            entry["no-contents-entry"] = True
+
+
 def _definition(member: Any) -> Any:
     """The function behind a method or a property."""
     return member.fget if isinstance(member, property) else member
@@ -92,6 +100,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", copy_only_code, priority=400)  # before the button reads it
     app.connect("autodoc-process-docstring", example_first, priority=400)  # before Napoleon
     app.connect("doctree-read", straighten_quotes)
+    app.connect("doctree-read", shorten_contents, priority=400)  # before they are collected
     app.connect("viewcode-follow-imported", defining_module)
     app.connect("viewcode-find-source", source_with_heirs)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -19,6 +19,9 @@ from sbl.book import numbers
 ROLE = re.compile(r"\{(?P<role>[\w:]+)\}`(?P<content>[^`]+)`")
 #: The place of a computed number in a sentence.
 SLOT = re.compile(r"«([^»]+)»")
+OTHER_VERDICT = (
+    "*That is your verdict. The book's is “{}”, and the next sentence is about its run.*"
+)
 
 
 def glued(data: dict[str, Any], metadata: dict[str, Any]) -> dict[str, str]:
@@ -34,12 +37,14 @@ class Text:
     """What a chapter's text says about its results."""
 
     #: "Figure 4.1" and so on, by the id of the figure or table.
-    titles: dict[str, str]
+    titles: dict[str, str] = field(default_factory=dict)
     #: The Markdown for each reference that a caption, table or claim makes, by "role content".
-    links: dict[str, str]
+    links: dict[str, str] = field(default_factory=dict)
     #: The computed numbers that the prose quotes, and the sentences that have slots for them.
-    quoted: dict[str, str]
-    sentences: list[str]
+    quoted: dict[str, str] = field(default_factory=dict)
+    sentences: list[str] = field(default_factory=list)
+    #: The verdict on each claim, by its id.
+    verdicts: dict[str, str] = field(default_factory=dict)
 
     def finish(self, data: dict[str, Any], metadata: dict[str, Any]) -> None:
         """Do to an output what Sphinx would: number its caption, and resolve its references."""
@@ -48,6 +53,10 @@ class Text:
             return
         words = ROLE.sub(lambda m: self.links.get(f"{m[1]} {m[2]}", m[2]), data["text/markdown"])
         title = self.titles.get(about.get("of"))
+        verdict = self.verdicts.get(about.get("id"))
+        if verdict and verdict != about["verdict"]:
+            heading, _, rest = words.partition("\n\n")
+            words = f"{heading}\n\n{OTHER_VERDICT.format(verdict)}\n\n{rest}"
         data["text/markdown"] = f"**{title}.** {words}" if title else words
 
 
@@ -101,7 +110,7 @@ class Run:
         return old if new == old else f"<del>{old}</del> <b>{new}</b>"
 
 
-_run = Run(Text({}, {}, {}, []))
+_run = Run(Text())
 
 
 def follow(**text: Any) -> Callable[..., None]:

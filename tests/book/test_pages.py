@@ -1,9 +1,11 @@
-"""The built book: no warning from Sphinx, no fault in a browser, and a search that finds things."""
+"""The book, built once as for publishing: its pages, its search and its downloads."""
 
 import inspect
+import re
 import subprocess
 import sys
 from functools import cache, partial
+from zipfile import ZipFile
 
 import pytest
 from bs4 import BeautifulSoup
@@ -11,7 +13,9 @@ from bs4 import BeautifulSoup
 import sbl
 from sbl.book import browser
 from sbl.book.build import ROOT
+from sbl.book.plain.pages import find_targets, read_pages
 
+REPOSITORY, SITE = "https://example.invalid/owner/book", "https://example.invalid/site"
 PAGES = [
     path.stem for path in sorted((ROOT / "book").iterdir()) if path.suffix in {".md", ".ipynb"}
 ]
@@ -21,6 +25,8 @@ PAGES = [
 def built(tmp_path_factory):
     output = tmp_path_factory.mktemp("build")
     command = [sys.executable, "-m", "sbl.book.build", "html", output, "--stored"]
+    (output / "typeset.pdf").write_bytes(b"%PDF")
+    command += ["--repository", REPOSITORY, "--site", SITE, "--pdf", output / "typeset.pdf"]
     return output / "html", subprocess.run(command, capture_output=True, text=True)
 
 
@@ -111,3 +117,48 @@ def test_an_example_runs_as_the_button_copies_it(built, chromium, capsys):
         page.locator(".doctest .copybtn").first.dispatch_event("click")
         exec(page.evaluate("window.copied"), {})
     assert capsys.readouterr().out == "0.9 +/- 0.1\nTrue\n"
+
+
+def test_the_notebooks_number_everything_as_the_pages_do(built):
+    page = cache(partial(read, built))
+    numbers = {}
+    for target in find_targets(read_pages(ROOT)).values():
+        place = page(f"book/{target.page}.html").find(id=target.anchor)
+        assert place, target
+        if re.fullmatch(r"\(\S+\)|(Figure|Table|Exercise|Algorithm) \S+", target.title):
+            numbers[target] = place.select_one(".eqno, .caption-number").contents[0].strip()
+    assert len(numbers) > 300
+    assert numbers == {target: target.title for target in numbers}
+
+
+def test_a_downloaded_notebook_links_to_places_on_the_site(built):
+    html, _ = built
+    text = "".join(path.read_text(encoding="utf-8") for path in html.glob("notebooks/*.ipynb"))
+    links = set(re.findall(rf"{SITE}/([^#)]+)#?([^)]*)\)", text))
+    assert len(links) > 100
+    source = cache(lambda page: (html / page).read_text(encoding="utf-8"))
+    assert [(page, at) for page, at in links if f' id="{at}' not in source(page)] == []
+
+
+def test_the_download_button_saves_the_plain_notebook(built, chromium):
+    html, _ = built
+    with chromium.new_page() as page:
+        page.goto((html / "book/index.html").as_uri())
+        page.click(".dropdown-download-buttons > button")
+        with page.expect_download() as download:
+            page.click("text=Notebook (.ipynb)")
+        assert download.value.suggested_filename == "index.ipynb"
+        saved = download.value.path().read_bytes()
+    assert saved == (html / "notebooks/index.ipynb").read_bytes()
+    assert f"[book] @ git+{REPOSITORY}".encode() in saved
+
+
+def test_the_front_page_leads_to_the_repository_the_pdf_and_the_notebooks(built):
+    html, _ = built
+    front = read(built, "book/index.html")
+    assert front.select_one(".btn-source-repository-button")["href"] == REPOSITORY
+    assert f'"sparse-bayesian-learning @ git+{REPOSITORY}"' in front.article.text
+    pdf, archive = (front.article.select_one(f"a[href$={end}]")["href"] for end in ("pdf", "zip"))
+    assert (html / "book" / pdf).read_bytes() == b"%PDF"
+    with ZipFile(html / "book" / archive) as notebooks:
+        assert len(notebooks.namelist()) == len(PAGES)

@@ -72,8 +72,12 @@ def _cells(page: Page, links: Links) -> list[NotebookNode]:
 
 def _text(page: Page, links: Links) -> Text:
     """Gather what the outputs need. The sentences are added as the prose is converted."""
-    numbered = [about["id"] for about in results(page.outputs) if about["kind"] != "claim"]
-    text = Text({name: links.targets[name].title for name in numbered}, {}, {}, [])
+    text = Text()
+    for about in results(page.outputs):
+        if about["kind"] == "claim":
+            text.verdicts[about["id"]] = about["verdict"]
+        else:
+            text.titles[about["id"]] = links.targets[about["id"]].title
     for output in page.outputs:
         text.quoted |= glued(output.data, output.metadata)
         for role, content in ROLE.findall(output.data.get("text/markdown", "")):

@@ -26,3 +26,7 @@ addEventListener("afterprint", () => {
 
 // A screen reader should say a fold's own words, and not "Toggle hidden content".
 document.querySelectorAll("details.hide > summary").forEach((s) => s.removeAttribute("aria-label"));
+
+// Sphinx highlights a search's words only on pages without its search script, and the theme loads
+// that script on every page.
+if (!document.getElementById("search-results")) window.addEventListener("load", () => SphinxHighlight.highlightSearchWords());

@@ -22,7 +22,7 @@ s = n^2
 $$ (square)"""
 CODE = """from pathlib import Path
 import pandas as pd
-from sbl.book import check, glue, records, slider, subplots, table
+from sbl.book import Finding, check, claim, glue, records, slider, subplots, table
 records.FOLDER = Path("absent")
 n = 3
 glue("side", n)
@@ -32,6 +32,7 @@ assert (
 )
 check("the area", n**2, 9)
 table(pd.DataFrame({"s": [n**2]}), "areas", caption="By {eq}`square`.")
+claim(1, "One square.", Finding("It is small", str(n), n < 4), summary="It is small.")
 slider("sides", lambda _: subplots()[0], [1, 2], label="n", caption="Sides.", alt="Axes.")"""
 CLOSING = """See {numref}`areas` and {cite:t}`euler`. A side of {glue:text}`side` gives
 {glue:text}`area`. So much for {doc}`index`.
@@ -127,6 +128,7 @@ def test_a_rerun_shows_what_changes_and_does_not_stop(root, tmp_path, monkeypatc
     assert "- A side of <del>3</del> <b>5</b> gives <del>9</del> <b>25</b>.\n" in different
     assert "- `expect(( n < 4 ))`" in different
     assert "✗ the area" in different
+    assert "not reproduced**\n\n*That is your verdict. The book's is “holds”" in different
     assert last == "125\n"
 
 
