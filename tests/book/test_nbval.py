@@ -57,6 +57,13 @@ def write(path, *sources):
     return path
 
 
+def chapter_one_up_to(figure):
+    notebook = nbformat.read(ROOT / "book/01-least-squares.ipynb", as_version=4)
+    [last] = [n for n, cell in enumerate(notebook.cells) if f'"{figure}"' in cell.source]
+    del notebook.cells[last + 1 :]
+    return notebook
+
+
 def test_refresh_is_repeatable_and_nbval_catches_each_change(folder):
     path = write(folder / "chapter.ipynb", *CELLS.values())
     refresh.main([path])
@@ -74,11 +81,10 @@ def test_refresh_is_repeatable_and_nbval_catches_each_change(folder):
 
 
 def test_chapter_one_fails_with_every_curve_one_percent_high(tmp_path):
-    [chapter] = (ROOT / "book").glob("01-*.ipynb")
-    notebook = nbformat.read(chapter, as_version=4)
+    notebook = chapter_one_up_to("sinc-least-squares")
     notebook.cells.insert(0, new_code_cell(ONE_PERCENT_HIGH))
-    nbformat.write(notebook, tmp_path / chapter.name)
-    result = nbval(tmp_path / chapter.name)
+    nbformat.write(notebook, tmp_path / "chapter.ipynb")
+    result = nbval(tmp_path / "chapter.ipynb")
     assert result.returncode == 1
     assert "figure 'sinc-least-squares' differs" in result.stdout
 
@@ -88,12 +94,11 @@ def test_a_chapter_passes_with_a_readers_own_settings(tmp_path):
     settings = tmp_path / "matplotlib"
     settings.mkdir()
     (settings / "matplotlibrc").write_text("axes.xmargin: 0\naxes.autolimit_mode: round_numbers")
-    [chapter] = (ROOT / "book").glob("01-*.ipynb")
-    notebook = nbformat.read(chapter, as_version=4)
+    notebook = chapter_one_up_to("nine-bumps")
     notebook.metadata.kernelspec.name = "renamed-by-an-editor"
     notebook.cells.insert(0, new_code_cell(FONTS_ARE_SCANNED))
-    nbformat.write(notebook, tmp_path / chapter.name)
-    result = nbval(tmp_path / chapter.name, MPLCONFIGDIR=str(settings))
+    nbformat.write(notebook, tmp_path / "chapter.ipynb")
+    result = nbval(tmp_path / "chapter.ipynb", MPLCONFIGDIR=str(settings))
     assert result.returncode == 0, result.stdout
 
 

@@ -120,13 +120,14 @@ def test_an_example_runs_as_the_button_copies_it(built, chromium, capsys):
 
 
 def test_the_notebooks_number_everything_as_the_pages_do(built):
-    page = cache(partial(read, built))
+    html, _ = built
+    page = cache(lambda name: (html / f"book/{name}.html").read_text(encoding="utf-8"))
+    number = re.compile(r'class="(?:eqno|caption-number)">([^<]+)')
     numbers = {}
     for target in find_targets(read_pages(ROOT)).values():
-        place = page(f"book/{target.page}.html").find(id=target.anchor)
-        assert place, target
+        place = page(target.page).index(f' id="{target.anchor}"')
         if re.fullmatch(r"\(\S+\)|(Figure|Table|Exercise|Algorithm) \S+", target.title):
-            numbers[target] = place.select_one(".eqno, .caption-number").contents[0].strip()
+            numbers[target] = number.search(page(target.page), place)[1].strip()
     assert len(numbers) > 300
     assert numbers == {target: target.title for target in numbers}
 

@@ -12,6 +12,7 @@ from sbl.book.plain.links import MarkupError
 from sbl.book.plain.notebooks import plain_notebooks
 
 CONTENTS = "root: book/index\nparts:\n- numbered: true\n  chapters:\n  - file: book/squares\n"
+CLAIMS = "- chapters:\n  - file: book/claims\n"
 WORK = "@book{euler, author={Euler, Leonhard}, title={Algebra}, year={1770}}"
 OPENING = """# Squares
 
@@ -54,7 +55,8 @@ Multiply again."""
 def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("small")
     (root / "book").mkdir()
-    (root / "_toc.yml").write_text(CONTENTS)
+    (root / "_toc.yml").write_text(CONTENTS + CLAIMS)
+    (root / "book/claims.md").write_text("# Claims")
     (root / "book/references.bib").write_text(WORK)
     (root / "book/index.md").write_text("# Front\n\nSee {eq}`square`.")
     cells = [
