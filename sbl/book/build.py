@@ -1,6 +1,7 @@
 """Build the book with Jupyter Book, treating every warning as a failure."""
 
 import argparse
+import gc
 import shutil
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from jupyter_book.sphinx import build_sphinx
 from sbl.book.execute import ChapterError, execute_all
 
 ROOT = Path(__file__).resolve().parents[2]
+# Sphinx keeps millions of nodes. At Python's default, a sixth of its time goes to scanning them.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def build(
@@ -72,5 +75,6 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, help="chapters at a time (default: one a core)")
     for name in ("repository", "site", "pdf"):
         parser.add_argument(f"--{name}", dest=f"sbl_{name}", default="", help="see run.py book")
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if not build(**vars(parser.parse_args())):
         sys.exit("The build failed: see above.")
