@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 
 from sbl.book import cropping, records
 from sbl.book.artists import Series, read_figure
+from sbl.book.frames import SharedLayout
 from sbl.book.numbers import format_number
 
 DPI = 150
@@ -78,12 +79,14 @@ def slider(
     if not 0 <= start < len(values):
         raise ValueError(f"start is an index into the {len(values)} values, not {start!r}.")
     settings = [_setting(value) for value in values]
-    frames = []
+    frames, layout = [], SharedLayout()
     faults: list[cropping.Fault] = []
     readings: list[tuple[str, Series | str]] = []
     for index, value in enumerate(values):
         figure = draw(value)
         plt.close(figure)
+        figure.set_dpi(DPI)
+        layout.fix(figure)
         setting = f"{label} = {settings[index]}"
         with cropping.watch(figure) as found:
             frames.append(_picture(figure, "webp", pil_kwargs={"quality": 70}))
