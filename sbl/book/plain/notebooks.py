@@ -15,6 +15,7 @@ from sbl.book.addresses import Addresses
 from sbl.book.plain.code import plain_cell, set_up_cell
 from sbl.book.plain.links import Links, anchor
 from sbl.book.plain.pages import Page, find_targets, read_pages, results
+from sbl.book.plain.places import serialise
 from sbl.book.plain.prose import Prose, sentences_with_numbers
 from sbl.book.plain.sources import Sources
 from sbl.book.refresh import METADATA
@@ -41,7 +42,11 @@ def plain_notebooks(
     links = {page.name: Links(page.name, titles, targets, sources, addresses) for page in pages}
     cells = {page.name: _cells(page, links[page.name]) for page in pages if page.name != "api"}
     cells["api"] = _docstrings({name for each in links.values() for name in each.python_names})
-    return {f"{name}.ipynb": _serialise(content) for name, content in cells.items()}
+    return serialise({f"{name}.ipynb": _notebook(content) for name, content in cells.items()})
+
+
+def _notebook(cells: list[NotebookNode]) -> NotebookNode:
+    return new_notebook(cells=cells, metadata=nbformat.from_dict(METADATA))
 
 
 def _cells(page: Page, links: Links) -> list[NotebookNode]:
@@ -102,11 +107,3 @@ def _docstrings(linked: Iterable[str]) -> list[NotebookNode]:
         docstring = re.sub(r":[\w:]+:`~?([^`<]+?)(?:\s*<.+?>)?`", r"\1", docstring)
         texts.append(f"{anchor(name)}\n\n## {name}\n\n```text\n{docstring}\n```")
     return [new_markdown_cell(text) for text in texts]
-
-
-def _serialise(cells: list[NotebookNode]) -> bytes:
-    """Give the cells fixed ids, so that an unchanged page gives the same bytes."""
-    for number, cell in enumerate(cells):
-        cell.id = f"cell-{number}"
-    notebook = new_notebook(cells=cells, metadata=nbformat.from_dict(METADATA))
-    return nbformat.writes(notebook).encode() + b"\n"

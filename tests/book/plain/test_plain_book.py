@@ -33,11 +33,16 @@ def raw_markup(notebook):
 
 def dead_links(notebooks):
     texts = {name: markdown(notebook) for name, notebook in notebooks.items()}
+    places = {
+        name: {"", *re.findall(r'id="([^"]+)"', texts[name])}
+        | {f"cell-id={cell.id}" for cell in notebook.cells}
+        for name, notebook in notebooks.items()
+    }
     return [
         f"{name}: {file}#{anchor}"
         for name, text in texts.items()
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text)
-        if (file or name) not in texts or (anchor and f'id="{anchor}"' not in texts[file or name])
+        if anchor not in places.get(file or name, ())
     ]
 
 
@@ -73,9 +78,16 @@ def test_every_link_leads_to_its_place(notebooks):
 
 
 def test_a_dead_link_is_caught():
-    text = '<a id="x"></a> [1](#x) [2](a.ipynb#x) [3](#y) [4](b.ipynb)'
+    text = '<a id="x"></a> [1](#x) [2](a.ipynb#x) [3](#y) [4](b.ipynb) [5](#cell-id=x)'
     found = dead_links({"a.ipynb": new_notebook(cells=[new_markdown_cell(text)])})
-    assert found == ["a.ipynb: #y", "a.ipynb: b.ipynb#"]
+    assert found == ["a.ipynb: #y", "a.ipynb: b.ipynb#", "a.ipynb: #cell-id=x"]
+
+
+def test_a_link_to_another_notebook_names_a_cell(notebooks):
+    for notebook in notebooks.values():
+        assert re.findall(r"\.ipynb#(?!cell-id=)[^)]*", markdown(notebook)) == []
+        for cell in notebook.cells:
+            assert cell.source.count("<details>") == cell.source.count("</details>")
 
 
 def test_each_chapter_keeps_its_code_and_says_how_to_run_it(notebooks):

@@ -84,9 +84,9 @@ def shown(cell):
 
 
 def test_the_prose_has_its_numbers_and_links(root):
-    _, _, opening, code, closing, *_, references = plain(root).cells
+    _, _, opening, equation, code, closing, *_, references = plain(root).cells
     assert "## 1.1. A square" in opening.source
-    assert "s = n^2\n\\tag{1.1}\n$$" in opening.source
+    assert "s = n^2\n\\tag{1.1}\n$$" in equation.source
     assert closing.source.startswith(
         "See [Table 1.1](#areas) and [Euler (1770)](#euler-in-squares). A side of 3 gives 9. "
         "So much for [Front](index.ipynb)."
@@ -96,7 +96,7 @@ def test_the_prose_has_its_numbers_and_links(root):
 
 
 def test_a_stored_slider_is_a_still_that_says_so(root):
-    code = plain(root).cells[3]
+    code = plain(root).cells[4]
     assert not any("text/html" in output.get("data", {}) for output in code.outputs)
     assert "Shown at n = 1. Run the notebook" in shown(code)
 
@@ -118,7 +118,7 @@ def test_a_published_notebook_names_the_repository_and_links_to_the_site(root):
 def test_a_rerun_shows_what_changes_and_does_not_stop(root, tmp_path, monkeypatch):
     monkeypatch.delenv("SBL_RECORDS")
     notebook = plain(root)
-    _, set_up, _, code, _, cube, *_ = notebook.cells
+    set_up, code, cube = [cell for cell in notebook.cells if cell.cell_type == "code"]
     changed = code.source.replace("n = 3", "n = 5")
     sources = [set_up.source, code.source, set_up.source, changed, cube.source]
     nbformat.write(new_notebook(cells=[*map(new_code_cell, sources)]), tmp_path / "mine.ipynb")
