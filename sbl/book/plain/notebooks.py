@@ -1,18 +1,16 @@
 """Assemble the plain notebook of each page."""
 
-import inspect
-import pkgutil
 import re
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-import sbl
 from sbl.book.addresses import Addresses
 from sbl.book.plain.code import plain_cell, set_up_cell
+from sbl.book.plain.docstrings import reference
 from sbl.book.plain.links import Links, anchor
 from sbl.book.plain.pages import Page, find_targets, read_pages, results
 from sbl.book.plain.places import serialise
@@ -41,8 +39,16 @@ def plain_notebooks(
     targets, sources = find_targets(pages), Sources(root / "book/references.bib")
     links = {page.name: Links(page.name, titles, targets, sources, addresses) for page in pages}
     cells = {page.name: _cells(page, links[page.name]) for page in pages if page.name != "api"}
-    cells["api"] = _docstrings({name for each in links.values() for name in each.python_names})
+    listed = [name for page in pages if page.name == "api" for name in _estimators(page)]
+    linked = sorted({name for each in links.values() for name in each.python_names})
+    texts = reference([*listed, *linked], replace(links[pages[0].name], page="api"))
+    cells["api"] = [new_markdown_cell(text) for text in texts]
     return serialise({f"{name}.ipynb": _notebook(content) for name, content in cells.items()})
+
+
+def _estimators(api: Page) -> list[str]:
+    """Return the names in the reference's summary table, in its order."""
+    return re.findall(r"^\| \{class\}`~([\w.]+)`", api.cells[0].source, re.M)
 
 
 def _notebook(cells: list[NotebookNode]) -> NotebookNode:
@@ -96,14 +102,3 @@ def _add_anchors(cells: list[NotebookNode], ids: list[str]) -> None:
         if cells[-1].cell_type != "markdown":
             cells.append(new_markdown_cell())
         cells[-1].source = f"{cells[-1].source}\n\n{''.join(map(anchor, ids))}".lstrip()
-
-
-def _docstrings(linked: Iterable[str]) -> list[NotebookNode]:
-    """Stand in for the API reference: the estimators, and every other name that a page links."""
-    estimators = [f"sbl.{name}" for name in sbl.__all__]
-    texts = ["# API reference\n\nThe estimators, and the other names that the notebooks link to."]
-    for name in [*estimators, *sorted({*linked} - {*estimators})]:
-        docstring = inspect.getdoc(pkgutil.resolve_name(name)) or ""
-        docstring = re.sub(r":[\w:]+:`~?([^`<]+?)(?:\s*<.+?>)?`", r"\1", docstring)
-        texts.append(f"{anchor(name)}\n\n## {name}\n\n```text\n{docstring}\n```")
-    return [new_markdown_cell(text) for text in texts]

@@ -1,18 +1,23 @@
 """The book's plain notebooks: no markup is left, and every link leads to its place."""
 
 import ast
+import inspect
 import re
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+import sbl
 from sbl.book.addresses import Addresses
 from sbl.book.build import ROOT
 from sbl.book.plain.notebooks import plain_notebooks
 
 RAW_MARKUP = {
     "a role": r"\{[\w:]+\}`",
+    "a docstring's role": r":\w+:`",
     "a directive": r"```\{|^:::|^:\w+:",
     "a target": r"^ *\([\w-]+\)=",
     "an equation's label": r"\$\$ *\(",
@@ -60,6 +65,7 @@ def test_no_raw_markup_is_left(notebooks):
     ("text", "kind"),
     [
         ("It kept {glue:text}`vectors`.", "a role"),
+        ("See :doc:`/book/data`.", "a docstring's role"),
         ("```{exercise}\n```", "a directive"),
         ("(here)=\n## Here", "a target"),
         ("$$\nx\n$$ (label)", "an equation's label"),
@@ -112,3 +118,12 @@ def test_every_solution_is_folded(notebooks):
     for path in ROOT.glob("book/*.ipynb"):
         folds = re.findall(r"<details><summary>Solution to", markdown(notebooks[path.name]))
         assert len(folds) == path.read_text(encoding="utf-8").count("{solution-start}")
+
+
+@pytest.mark.parametrize("name", sbl.__all__)
+def test_the_reference_lists_each_parameter_and_fences_the_example(name, notebooks):
+    [cell] = [cell for cell in notebooks["api.ipynb"].cells if f"## sbl.{name}\n" in cell.source]
+    page = BeautifulSoup(MarkdownIt().render(cell.source), "html.parser")
+    items = ", ".join(item.text for item in page.select("li strong code")).split(", ")
+    assert set(inspect.signature(getattr(sbl, name)).parameters) <= set(items)
+    assert {block.text[:4] for block in page.select("pre")} == {">>> "}
